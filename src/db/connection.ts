@@ -13,12 +13,36 @@ export interface Result<Shape = Row> {
 }
 
 export interface Connection {
-  /** Runs statements in order, in one round trip where the driver allows, and stops at the first that fails. */
+  /**
+   * Runs statements in order, in one round trip where the driver allows, and stops at the first that fails.
+   * On one connection, calls that overlap run in the order in which they were made, even after one of them has failed.
+   */
   run(statements: readonly Sql[]): Promise<Result[]>;
 }
 
 export async function query<Shape = Row>(connection: Connection, statement: Sql): Promise<Result<Shape>> {
   return (await connection.run([statement]))[0] as Result<Shape>;
+}
+
+/**
+ * The caller's transaction, for the length of one command. What a command must do:
+ * - Lock and read with `run`, and change rows only with one `write`. On SQLite, and where an ORM hides its driver, the
+ *   caller can commit between two steps, so whatever `run` changed could stand alone.
+ * - Take as few steps as it can. On PostgreSQL a step is one round trip.
+ * - On SQLite, start with a write that changes nothing, since the caller's BEGIN may not have taken the write lock.
+ * - Expect none of `DatabaseOptions` here. The settings are the caller's, so on MySQL a SELECT that may give many rows
+ *   needs a LIMIT of its own, or `sql_select_limit` cuts it short.
+ */
+export interface Borrowed extends Connection {
+  /** The command's last step, which is applied whole or not at all. Once it resolves, nothing here undoes it. */
+  write(statements: readonly Sql[]): Promise<void>;
+  /**
+   * Goes back to where the command started, so that it can try again after a duplicate key. Its locks may be gone.
+   * False where that is impossible: then throw the failure. After a failed step, no other runs until this is true.
+   */
+  rewind(): Promise<boolean>;
+  /** Runs the caller's own code, which may use the connection although the command has its turn. */
+  aside<Outcome>(code: () => Promise<Outcome>): Promise<Outcome>;
 }
 
 /** A connection that lastunit opened. */
@@ -51,8 +75,8 @@ export interface Dialect {
 export interface Driver {
   readonly dialect: Dialect;
   connect(url: string, settings: SessionSettings): Promise<Session>;
-  /** Wraps the caller's own connection. Throws on a pool, and where no transaction is open. */
-  borrow(connection: object): Promise<Connection>;
+  /** Takes the turn of the caller's own connection before it returns. Fails on a pool, and with no transaction. */
+  borrow<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome>;
 }
 
 export const CONNECT_WAIT_MS = 5000;

@@ -1,15 +1,21 @@
 import { LastunitError } from '../rules/errors.js';
-import type { Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
-import { DatabaseError, failedWith, messageOf } from './failure.js';
+import type { Borrowed, Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
+import { DatabaseError, failedWith, messageOf, unusableConnection } from './failure.js';
 import { Pool } from './pool.js';
 import { type Sql, sql } from './sql.js';
 import { dialectNameOf, MEMORY_URL, printableUrl } from './url.js';
+
+export type { Borrowed };
 
 export interface DatabaseOptions extends Partial<SessionSettings> {
   poolSize?: number;
   /** A server that is silent for this long is given up, and its connection closed. */
   replyWaitMs?: number;
-  /** Runs on each new connection. */
+  /**
+   * Runs on each new connection, and is the place for settings. On PostgreSQL it must only `SET` and read: behind a
+   * pooler, what it sets is noted, undone, and then set locally in each transaction, as are the `SessionSettings`.
+   * Elsewhere use `SET LOCAL`, and no lock, table or cursor that outlives a transaction.
+   */
   onConnect?: (connection: Connection, dialect: Dialect) => Promise<void>;
 }
 
@@ -24,9 +30,6 @@ const drivers: Record<Dialect['name'], () => Promise<{ driver: Driver }>> = {
   mysql: () => import('./mysql.js'),
   postgres: () => import('./postgres.js'),
 };
-
-/** The work that is under way on each of the callers' connections. */
-const turns = new WeakMap<object, Promise<unknown>>();
 
 /** A pool of connections to one database. As a `Connection`, it runs statements on any of them. */
 export class Database implements Connection {
@@ -100,23 +103,37 @@ export class Database implements Connection {
   }
 
   /**
-   * Runs `work` in the transaction that is open on the caller's driver connection, after any earlier work on it.
-   * A database error becomes `transaction_aborted`: the server may have rolled everything back.
+   * Runs `work` in the transaction that is open on the caller's connection at this moment, so call it with no `await`
+   * after the user's call. The connection's other statements wait until `work` ends, and if it throws, it is undone.
+   * A database error becomes `transaction_aborted`, or `misconfigured` where running it all again would not help.
    */
-  within<Outcome>(connection: object, work: (connection: Connection) => Promise<Outcome>): Promise<Outcome> {
-    const attempt = async (): Promise<Outcome> => {
-      try {
-        return await work(await this.driver.borrow(connection));
-      } catch (cause) {
-        if (!(cause instanceof DatabaseError)) throw cause;
-        const message = `Roll the transaction back and run all of it again: ${cause.message}`;
-        throw new LastunitError('transaction_aborted', message, { cause });
-      }
-    };
-    if (typeof connection !== 'object' || connection === null) return attempt();
-    const turn = (turns.get(connection) ?? Promise.resolve()).then(attempt, attempt);
-    turns.set(connection, turn);
-    return turn;
+  async within<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome> {
+    if (typeof connection !== 'object' || connection === null) {
+      throw unusableConnection('needs a connection or a transaction object');
+    }
+    try {
+      return await this.driver.borrow(connection, work);
+    } catch (cause) {
+      if (!(cause instanceof DatabaseError)) throw cause;
+      if (cause.remedy) throw this.errorFor(cause);
+      const message = `Roll the transaction back and run all of it again: ${cause.message}`;
+      throw new LastunitError('transaction_aborted', message, { cause });
+    }
+  }
+
+  /** The error to throw for a failure that is not tried again: `misconfigured` if it has a remedy, or `unavailable`. */
+  errorFor(cause: unknown): LastunitError {
+    if (!(cause instanceof DatabaseError && cause.remedy)) return this.unavailable(cause);
+    const message = `The database at ${this.label} refused: ${cause.message.replace(/\.$/, '')}. ${cause.remedy}`;
+    return new LastunitError('misconfigured', message, { cause });
+  }
+
+  /**
+   * For readiness checks. Fails as a write to `table` would, on a read-only database, without the privilege, or under
+   * `binlog_format=STATEMENT`. It changes nothing, and locks no row.
+   */
+  async checkWritable(table: Sql): Promise<void> {
+    await this.run([sql`DELETE FROM ${table} WHERE 1 = 0`]);
   }
 
   /** The error for a caller when the database failed before anything was done. */

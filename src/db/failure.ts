@@ -8,6 +8,8 @@ export type FailureKind =
   /** The server is away, read-only, full or starting. A COMMIT that was sent may have happened. */
   | 'connection'
   | 'missing_table'
+  /** No retry mends it, and no command is at fault: a privilege is missing, or a setting of the server forbids it. */
+  | 'misconfigured'
   /** The server will not store a value: too long, out of range, against a constraint. */
   | 'bad_value'
   | 'other';
@@ -23,9 +25,27 @@ export class DatabaseError extends Error {
     message: string,
     /** The SQLSTATE on PostgreSQL, and the error number on MySQL and SQLite. */
     readonly code?: string | number,
+    /**
+     * What an operator can do about it. Every `misconfigured` and `missing_table` failure has one. So have a read-only
+     * server, which is a `connection` failure because a failover may mend it, and text that the database's encoding
+     * cannot hold, which is a `bad_value` because only one command of a batch is at fault.
+     */
+    readonly remedy?: string,
   ) {
     super(message);
   }
+}
+
+export const REMEDIES = {
+  missingTable:
+    'Check that the URL names the right database and schema, and restore the table or run: lastunit migrate',
+  privilege: "Grant the URL's user SELECT, INSERT, UPDATE and DELETE on the tables, and CREATE to migrate",
+  readOnly: 'Point the URL at the primary, or make the database writable',
+};
+
+/** Whether trying again is pointless, for every command alike. */
+export function isMisconfiguration(error: unknown): error is DatabaseError {
+  return failedWith(error, 'misconfigured', 'missing_table');
 }
 
 export function failedWith(error: unknown, ...kinds: FailureKind[]): error is DatabaseError {

@@ -48,6 +48,8 @@ export type Plans = Map<string, { name: string; ready: boolean }>;
 
 /** Sends several statements in one round trip, through the driver's interface for custom queries. */
 export class Pipeline implements pg.Submittable {
+  /** The driver sets this where it has a `query_timeout`, and stops its timer when it is called. */
+  callback: (() => void) | undefined;
   private readonly bound: (Bound & { recurs: boolean })[];
   private readonly results: Result[] = [];
   private columns: { name: string; parse: Parser }[] = [];
@@ -55,7 +57,8 @@ export class Pipeline implements pg.Submittable {
 
   constructor(
     statements: readonly Sql[],
-    private readonly plans: Plans,
+    /** Without them, no statement is given a name. */
+    private readonly plans: Plans | undefined,
     private readonly resolve: (results: Result[]) => void,
     private readonly reject: (error: unknown, statementsRun: number) => void,
   ) {
@@ -65,8 +68,9 @@ export class Pipeline implements pg.Submittable {
   submit(connection: pg.Connection): void {
     connection.stream.cork();
     for (const { text, values, recurs } of this.bound) {
-      if (recurs && !this.plans.has(text)) this.plans.set(text, { name: `lastunit_${this.plans.size}`, ready: false });
-      const plan = this.plans.get(text);
+      if (recurs && this.plans && !this.plans.has(text))
+        this.plans.set(text, { name: `lastunit_${this.plans.size}`, ready: false });
+      const plan = this.plans?.get(text);
       const name = plan?.name ?? '';
       // An earlier try may have been parsed before it failed.
       if (plan && !plan.ready) connection.close({ type: 'S', name }, true);
@@ -93,7 +97,7 @@ export class Pipeline implements pg.Submittable {
   }
 
   handleCommandComplete({ text }: { text: string }): void {
-    const plan = this.plans.get(this.bound[this.results.length]?.text ?? '');
+    const plan = this.plans?.get(this.bound[this.results.length]?.text ?? '');
     if (plan) plan.ready = true;
     this.results.push({ rows: this.rows, matched: Number(text.slice(text.lastIndexOf(' ') + 1)) || 0 });
     this.rows = [];
@@ -104,10 +108,12 @@ export class Pipeline implements pg.Submittable {
   }
 
   handleError(error: unknown): void {
+    this.callback?.();
     this.reject(error, this.results.length);
   }
 
   handleReadyForQuery(): void {
+    this.callback?.();
     this.resolve(this.results);
   }
 }

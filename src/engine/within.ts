@@ -1,5 +1,6 @@
-import { type Connection, query } from '../db/connection.js';
+import { type Borrowed, type Connection, query } from '../db/connection.js';
 import { DatabaseError } from '../db/failure.js';
+import { sql } from '../db/sql.js';
 import type { Command } from '../rules/commands.js';
 import { type Decision, decide, emptySearch, mayYieldToExpiry } from '../rules/decide.js';
 import { LastunitError } from '../rules/errors.js';
@@ -9,6 +10,7 @@ import { loadJournals } from '../store/load.js';
 import { loadWithin } from '../store/load-within.js';
 import { readDeductions, readOverdue } from '../store/queries.js';
 import { saveStatements } from '../store/save.js';
+import type { Store } from '../store/store.js';
 import type { Context } from './context.js';
 import { foldedBook, reportShortfalls } from './folded-book.js';
 
@@ -16,7 +18,7 @@ import { foldedBook, reportShortfalls } from './folded-book.js';
  * Runs one command in the caller's transaction. Nothing is retried: after a deadlock the server may have rolled the
  * caller's own writes back, and a second try would commit a deduction without its order.
  */
-export async function runWithin(context: Context, connection: Connection, command: Command): Promise<Decision> {
+export async function runWithin(context: Context, connection: Borrowed, command: Command): Promise<Decision> {
   const { pools, store } = context;
   let after: Cells | undefined;
   for (let pagesLeft = true; ; ) {
@@ -40,7 +42,7 @@ export async function runWithin(context: Context, connection: Connection, comman
 
 async function apply(
   context: Context,
-  connection: Connection,
+  connection: Borrowed,
   commands: Command[],
   inspect?: (book: ReturnType<typeof foldedBook>, decisions: Decision[]) => void,
 ): Promise<Decision[]> {
@@ -50,7 +52,7 @@ async function apply(
   for (let starts = 0; starts < 3; starts++) {
     const needs = new Needs();
     for (const command of commands) needs.add(command, reaches.get(command));
-    const loaded = await loadWithin(connection, store, needs);
+    const loaded = await loadWithin(connection, store.flavor.oneWriter ? withoutPlaceholders(store) : store, needs);
     if (loaded.items.some(({ epoch }) => epoch !== null)) await refuseFrozenSnapshot(context, connection);
     // The locks keep the journal still, and another connection sees all of it whatever the caller's snapshot.
     const journals = await loadJournals(pools.reads, store, loaded);
@@ -62,11 +64,16 @@ async function apply(
     if (unmet.length > 0) continue;
     const decisions = commands.map((command) => decide(book, command));
     inspect?.(book, decisions);
-    await connection.run(saveStatements(store, book, [...journals.values()].flat()));
+    await connection.write(saveStatements(store, book, [...journals.values()].flat()));
     reportShortfalls(context, book);
     return decisions;
   }
   throw new DatabaseError('other', 'a deduction names an item that is missing');
+}
+
+/** With one writer, the write lock is claim enough, and the caller could commit a placeholder between two steps. */
+function withoutPlaceholders(store: Store): Store {
+  return { ...store, flavor: { ...store.flavor, claim: (table) => [sql`DELETE FROM ${table.id} WHERE 0`] } };
 }
 
 /** A deduction's items never change, so even an old snapshot tells which to lock before the deduction itself. */

@@ -38,7 +38,9 @@ export class Runner {
   }
 
   within<Outcome>(connection: object, table: TableOptions, command: Command<Outcome>): Promise<Outcome> {
-    return this.accept(() => this.database.within(connection, (lent) => this.run(borrowedScope(lent), table, command)));
+    return this.accept(() =>
+      this.database.within(connection, (lent) => this.run(borrowedScope(lent, lent.aside), table, command)),
+    );
   }
 
   /** Refuses new calls, and waits for those under way. */
@@ -64,7 +66,7 @@ export class Runner {
       return await runOn(remembered ?? (await this.describe(scope, table, id)));
     } catch (error) {
       const mismatched = error instanceof LastunitError && error.code === 'schema_mismatch';
-      if (mismatched || failedWith(error, 'missing_table', 'other')) this.described.delete(id);
+      if (mismatched || failedWith(error, 'missing_table', 'misconfigured', 'other')) this.described.delete(id);
       if (!mismatched || !remembered) throw error;
       // The table may have been altered since it was described. A mismatch is found before anything is written.
       return runOn(await this.describe(scope, table, id));

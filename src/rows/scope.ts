@@ -1,4 +1,4 @@
-import { type Connection, query, type Result } from '../db/connection.js';
+import { type Borrowed, type Connection, query, type Result } from '../db/connection.js';
 import type { Database } from '../db/database.js';
 import { failedWith } from '../db/failure.js';
 import type { Sql } from '../db/sql.js';
@@ -8,6 +8,8 @@ import { LastunitError } from '../rules/errors.js';
 export interface Scope {
   readonly borrowed: boolean;
   readonly reader: Connection;
+  /** Runs the caller's own code. */
+  readonly aside: Borrowed['aside'];
   write(statement: Sql): Promise<Result>;
   transaction<Outcome>(work: (connection: Connection) => Promise<Outcome>): Promise<Outcome>;
 }
@@ -16,6 +18,7 @@ export function ownScope(database: Database): Scope {
   return {
     borrowed: false,
     reader: database,
+    aside: (code) => code(),
     async write(statement) {
       let sent = false;
       try {
@@ -34,10 +37,11 @@ export function ownScope(database: Database): Scope {
   };
 }
 
-export function borrowedScope(connection: Connection): Scope {
+export function borrowedScope(connection: Connection, aside: Scope['aside'] = (code) => code()): Scope {
   return {
     borrowed: true,
     reader: connection,
+    aside,
     write: (statement) => query(connection, statement),
     transaction: (work) => work(connection),
   };

@@ -59,7 +59,7 @@ async function runCycle(scope: Scope, cycle: Cycle, locking: boolean): Promise<U
   const found = await read(scope, cycle, locking);
   if (!found) return unknownRow(layout, [key.given]);
   const { row, images } = found;
-  const assignments = await assignmentsOf(layout, row, cycle.change);
+  const assignments = await scope.aside(() => assignmentsOf(layout, row, cycle.change));
   if (assignments.length === 0) return { ok: true, changed: false, row, retries: tries.retries };
 
   const conditions = [key.where];

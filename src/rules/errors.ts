@@ -10,6 +10,8 @@ export type ErrorCode =
   | 'transaction_aborted'
   | 'invalid_config'
   | 'schema_mismatch'
+  | 'misconfigured'
+  | 'corrupt'
   | (string & {});
 
 /** Invalid input or a fault. A refusal, such as a shortage, is a returned value and never this. */

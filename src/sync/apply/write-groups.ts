@@ -101,7 +101,7 @@ export class GroupWriter {
     try {
       return await this.target.write(this.connection, writes);
     } catch (error) {
-      if (!failedWith(error, 'bad_value', 'duplicate', 'other')) throw error;
+      if (!failedWith(error, 'bad_value', 'duplicate', 'misconfigured', 'other')) throw error;
       await this.connection.run([sql`ROLLBACK TO SAVEPOINT lastunit_sync`, sql`RELEASE SAVEPOINT lastunit_sync`]);
       const half = writes.length >> 1;
       if (half > 0)

@@ -1,0 +1,83 @@
+import type mysql from 'mysql2';
+import type { FieldPacket, ResultSetHeader } from 'mysql2';
+import type { Borrowed, Result, Row } from '../connection.js';
+import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
+import { EXACT, send, spelling, toResult } from '../mysql-wire.js';
+import type { Sql } from '../sql.js';
+import { runAside } from './aside.js';
+import { behindSavepoint, type Line, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';
+import { type Gate, type Pass, takeTurn } from './turns.js';
+
+/** What lastunit relies on beyond the driver's documented interface. */
+type Client = mysql.Connection & {
+  addCommand?: unknown;
+  _closing?: boolean;
+  _fatalError?: unknown;
+  stream: { destroy(): void };
+};
+
+const gate: Gate = {
+  method: 'addCommand',
+  defer([command], later) {
+    later((addCommand) => addCommand(command));
+    return command;
+  },
+  isClosed: (client) => Boolean((client as Client)._closing || (client as Client)._fatalError),
+};
+
+const STATUS_IN_TRANSACTION = 1;
+const STATUS_AUTOCOMMIT = 2;
+const NO_SUCH_SAVEPOINT = 1305;
+
+/** Overrides the ways in which the application may have its rows read. */
+const PLAIN_ROWS: Omit<mysql.QueryOptions, 'sql'> = {
+  ...EXACT,
+  rowsAsArray: false,
+  nestTables: false,
+  namedPlaceholders: false,
+  typeCast: (_field, next) => next(),
+};
+
+export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome> {
+  if (typeof (connection as mysql.Pool).getConnection === 'function') throw poolGiven('pool.getConnection()');
+  // The promise flavour wraps the callback one.
+  const client = (connection as { connection?: Client }).connection ?? (connection as Client);
+  if (typeof client.addCommand !== 'function') throw unusableConnection('needs a mysql2 connection on MySQL');
+  return takeTurn(client, gate, (pass) =>
+    behindSavepoint(lineOn(client, pass), (code) => runAside(client, code), work),
+  );
+}
+
+function lineOn(client: Client, pass: Pass): Line {
+  const ask = (statement: Sql, runBefore = 0): Promise<[unknown, unknown]> =>
+    pass(() => send(client, { ...PLAIN_ROWS, sql: statement.render(spelling) }, runBefore));
+  let isSet = false;
+  return {
+    async run(statements, keep) {
+      if (!isSet) {
+        const { serverStatus } = (await ask(SAVEPOINT))[0] as ResultSetHeader;
+        if (!(serverStatus & STATUS_IN_TRANSACTION) && serverStatus & STATUS_AUTOCOMMIT) throw noTransaction();
+        isSet = true;
+      }
+      const results: Result[] = [];
+      for (const statement of statements) {
+        const [reply, fields] = await ask(statement, results.length);
+        results.push(toResult(reply as Row[], fields as FieldPacket[]));
+      }
+      isSet = !keep;
+      return results;
+    },
+    async undo() {
+      try {
+        if (isSet) await ask(ROLLBACK_TO);
+        return true;
+      } catch (error) {
+        // Half a command may stand, and a COMMIT may be waiting. Without its connection, the server rolls back.
+        if ((error as DatabaseError).code !== NO_SUCH_SAVEPOINT) client.stream.destroy();
+        return false;
+      }
+    },
+    // A savepoint costs nothing to keep, and the next of its name replaces it, so no round trip is spent on it.
+    async end() {},
+  };
+}

@@ -1,0 +1,55 @@
+import type mysql from 'mysql2';
+import type { FieldPacket, ResultSetHeader } from 'mysql2';
+import { exactInteger, type Result, type Row } from './connection.js';
+import { DatabaseError } from './failure.js';
+import { classify } from './mysql-failure.js';
+import type { Spelling, Value } from './sql.js';
+
+export const EXACT = { supportBigNumbers: true, bigNumberStrings: false, dateStrings: true };
+
+/** Printable ASCII but the quote and the backslash. */
+const PLAIN = /^[ -&(-[\]-~]*$/;
+
+// Nothing is escaped, so a literal means the same under every sql_mode and connection character set.
+function literal(value: Value): string {
+  if (typeof value === 'string') {
+    return PLAIN.test(value) ? `'${value}'` : `_utf8mb4 X'${Buffer.from(value).toString('hex')}'`;
+  }
+  if (value instanceof Uint8Array) return `X'${Buffer.from(value).toString('hex')}'`;
+  if (typeof value === 'number' ? Number.isFinite(value) : value === null || /^(bigint|boolean)$/.test(typeof value)) {
+    return String(value);
+  }
+  throw new DatabaseError('bad_value', `MySQL cannot store this ${typeof value}`);
+}
+
+export const spelling: Spelling = { identifier: (name) => `\`${name.replaceAll('`', '``')}\``, value: literal };
+
+const LONGLONG = 8;
+
+export function toResult(reply: Row[] | ResultSetHeader, fields: FieldPacket[] | undefined): Result {
+  if (!Array.isArray(reply)) {
+    // An UPDATE's count depends on the connection's found-rows flag. Its message, in any language, does not.
+    const counts = reply.info?.match(/\d+/g);
+    const updated = counts?.length === 3 && !/^Records/.test(reply.info);
+    return { rows: [], matched: updated ? Number(counts[0]) : reply.affectedRows };
+  }
+  for (const { name, columnType } of fields ?? []) {
+    if (columnType !== LONGLONG) continue;
+    for (const row of reply) if (typeof row[name] === 'string') row[name] = exactInteger(row[name]);
+  }
+  return { rows: reply, matched: reply.length };
+}
+
+export function send(
+  client: mysql.Connection,
+  options: mysql.QueryOptions,
+  runBefore = 0,
+): Promise<[unknown, unknown]> {
+  return new Promise((resolve, reject) => {
+    let answered = runBefore;
+    client
+      .query(options, (error, reply, fields) => (error ? reject(classify(error, answered)) : resolve([reply, fields])))
+      // On a closed connection there is no query to listen to.
+      ?.on('fields', () => answered++);
+  });
+}
