@@ -13,6 +13,7 @@ export { type Fault, type Match, startProxy, type TcpProxy } from './proxy.js';
 export { reapAtExit, temporaryDir } from './reaper.js';
 export { databasePrograms, type ServerKind } from './recipes.js';
 export { type RedisServer, redisProgram, startRedis } from './redis.js';
+export { releaseBuild } from './release.js';
 export { type Server, startServer } from './server.js';
 export { connectSql, runSql, type SqlClient } from './sql-client.js';
 export { until } from './until.js';
