@@ -1,4 +1,4 @@
-import type { Book, ItemRecord } from '../rules/book.js';
+import type { ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
 
 const WINDOW_MS = 1000;
 
@@ -14,7 +14,7 @@ export class Heat {
 
   constructor(private readonly salesMin: number) {}
 
-  note({ movements }: Book): void {
+  note({ movements }: UnitOfWork): void {
     const ageMs = performance.now() - this.sinceMs;
     if (ageMs >= WINDOW_MS) {
       this.previous = ageMs < 2 * WINDOW_MS ? this.current : new Map();

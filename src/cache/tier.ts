@@ -1,7 +1,7 @@
-import type { Book, ItemRecord } from '../rules/book.js';
 import type { Command } from '../rules/commands.js';
 import type { JournalRecord } from '../rules/fold.js';
 import { QUANTITY_MAX } from '../rules/limits.js';
+import type { ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
 import type { Counter } from './counter.js';
 import { Heat } from './heat.js';
 
@@ -33,13 +33,13 @@ export class CacheTier {
   }
 
   /**
-   * Takes a decided book's units in Redis, and renumbers them after those that others took.
+   * Takes a decided unit of work's units in Redis, and renumbers them after those that others took.
    * The items are locked shared. `undefined` sends the batch down the ordinary path.
    */
-  async take(book: Book): Promise<JournalRecord[] | undefined> {
-    this.heat.note(book);
+  async take(unit: UnitOfWork): Promise<JournalRecord[] | undefined> {
+    this.heat.note(unit);
     const entries = new Map<ItemRecord, JournalRecord & { available: number }>();
-    for (const { item, kind, ref, serial, atMs, availableBefore, availableAfter } of book.movements) {
+    for (const { item, kind, ref, serial, atMs, availableBefore, availableAfter } of unit.movements) {
       if (kind !== 'deduct' || serial === null || item.epoch === null) return undefined;
       if (serial + availableBefore > QUANTITY_MAX) return undefined;
       const { key, sku, location } = item;
@@ -47,7 +47,7 @@ export class CacheTier {
       entry.sales.push([ref, availableBefore - availableAfter]);
       entries.set(item, entry);
     }
-    if (entries.size === 0) return book.changedDeductions.size === 0 ? [] : undefined;
+    if (entries.size === 0) return unit.changedDeductions.size === 0 ? [] : undefined;
     const takenBefore = await this.counter.take(
       [...entries].map(([item, { available }]) => ({
         epoch: String(item.epoch),
@@ -59,15 +59,15 @@ export class CacheTier {
     const journal = [...entries.values()];
     const offsets = new Map(journal.map(({ key }, index) => [key, takenBefore[index] ?? 0]));
     for (const entry of journal) entry.serial += offsets.get(entry.key) ?? 0;
-    for (const { lines } of book.changedDeductions) for (const line of lines) line.serial += offsets.get(line.key) ?? 0;
+    for (const { lines } of unit.changedDeductions) for (const line of lines) line.serial += offsets.get(line.key) ?? 0;
     return journal;
   }
 
   /** Gives a new epoch to each changed item that is busy. The items are locked exclusively, and folded. */
-  async seed(book: Book): Promise<void> {
-    this.heat.note(book);
-    for (const key of book.items.keys()) this.cached.delete(key);
-    const busy = [...book.changedItems].filter((item) => item.available > 0 && this.heat.isBusy(item));
+  async seed(unit: UnitOfWork): Promise<void> {
+    this.heat.note(unit);
+    for (const key of unit.items.keys()) this.cached.delete(key);
+    const busy = [...unit.changedItems].filter((item) => item.available > 0 && this.heat.isBusy(item));
     if (busy.length === 0 || !this.counter.healthy) return;
     const epochs = await this.counter.seed(busy.length);
     busy.forEach((item, index) => {

@@ -23,7 +23,7 @@ export function addMigrate(program: Command): void {
     .addOption(jsonOption())
     .action(async ({ db, shard, print, json }: Flags) => {
       if (shard?.length || print) {
-        const { applyShards, shardScripts } = await import('../store/spider-setup.js');
+        const { applyShards, shardScripts } = await import('../store/schema/spider-setup.js');
         if (print) {
           const scripts = shardScripts(db, shard ?? []);
           const texts = scripts.map(({ database, statements }) => `-- On ${database}\n${statements.join(';\n')};`);

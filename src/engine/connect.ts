@@ -4,8 +4,8 @@ import { type Database, type DatabaseOptions, openDatabase } from '../db/databas
 import { DatabaseError } from '../db/failure.js';
 import { dialectNameOf, MEMORY_URL, printableUrl } from '../db/url.js';
 import { LastunitError } from '../rules/errors.js';
-import { migrate, SCHEMA_VERSION, schemaVersion } from '../store/migrate.js';
-import { flavorOfTables } from '../store/spider-flavor.js';
+import { flavorOfTables } from '../store/flavors/spider.js';
+import { migrate, SCHEMA_VERSION, schemaVersion } from '../store/schema/migrate.js';
 import { flavors, type Store } from '../store/store.js';
 import type { Pools } from './context.js';
 import type { Logger } from './stock.js';

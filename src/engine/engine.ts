@@ -8,17 +8,17 @@ import { LastunitError } from '../rules/errors.js';
 import type { BatchRequest, CommandType } from '../rules/requests.js';
 import type { BatchEntry, BatchResult } from '../rules/results.js';
 import { validateBatch } from '../rules/validate.js';
-import { audit } from './audit.js';
-import type { Outcome } from './call.js';
+import { audit } from './audit/audit.js';
+import { runWithin } from './commit/within.js';
 import { closePools } from './connect.js';
 import type { Context } from './context.js';
-import { closedError, Intake } from './intake.js';
-import { ABORTED, checkOptions, watch } from './patience.js';
-import { Reader } from './reader.js';
-import type { Replicas } from './replicas.js';
+import type { Outcome } from './queue/call.js';
+import { ABORTED, checkOptions, watch } from './queue/deadline.js';
+import { closedError, Intake } from './queue/intake.js';
+import { Reader } from './read/reader.js';
+import type { Replicas } from './read/replicas.js';
 import type { Stock } from './stock.js';
-import { holdSweeper, journalFolder } from './upkeep.js';
-import { runWithin } from './within.js';
+import { holdSweeper, journalFolder } from './upkeep/tasks.js';
 
 type Run = (request: unknown, options?: CallOptions) => Promise<Decision>;
 
@@ -119,7 +119,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
       }),
     stats: () => ({
       waiting: intake.waiting,
-      blockedItems: intake.lanes.blockedItems,
+      blockedItems: intake.scheduler.blockedItems,
       replicasHealthy: replicas.healthy.length,
       ...totals,
     }),

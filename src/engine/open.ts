@@ -5,7 +5,7 @@ import { TABLE_PREFIX, tablesOf } from '../store/tables.js';
 import { closePools, openCache, openPools, openReplicas, prepare } from './connect.js';
 import type { Context } from './context.js';
 import { startEngine } from './engine.js';
-import { Replicas } from './replicas.js';
+import { Replicas } from './read/replicas.js';
 import type { Logger, Stock, StockOptions } from './stock.js';
 
 /** Settings for lastunit's own tools and tests. */

@@ -3,13 +3,13 @@ import type { AdjustRequest, CommandType, CountLine, DeductRequest, ItemRef, Qua
 import { invalid, isObject, validate } from './validate.js';
 
 /** An item, with the one string that stands for it in maps. */
-export interface Place {
+export interface ItemKey {
   key: string;
   sku: string;
   location: string;
 }
 
-export interface Amount extends Place {
+export interface Amount extends ItemKey {
   quantity: number;
 }
 
@@ -26,12 +26,12 @@ interface Change {
 
 export interface Adjust extends Change {
   type: 'adjust';
-  lines: (Place & { delta: number })[];
+  lines: (ItemKey & { delta: number })[];
 }
 
 export interface Count extends Change {
   type: 'count';
-  lines: (Place & Omit<CountLine, keyof ItemRef>)[];
+  lines: (ItemKey & Omit<CountLine, keyof ItemRef>)[];
 }
 
 export interface Deduct {
@@ -64,17 +64,17 @@ export type Command =
   | GiveBack
   | Cancel
   | { type: 'confirm' | 'expire'; deductionId: string }
-  | { type: 'fold'; lines: Place[] };
+  | { type: 'fold'; lines: ItemKey[] };
 
 /** Names hold no control characters, so no two pairs give one key. */
 export const pairKey = (first: string, second: string): string => (second ? `${first}\0${second}` : first);
 
-export function placeOf({ sku, location = '' }: ItemRef): Place {
+export function itemKeyOf({ sku, location = '' }: ItemRef): ItemKey {
   return { key: pairKey(sku, location), sku, location };
 }
 
 /** One line for each item, in order of first appearance. */
-function merged<Line extends Place>(lines: Line[], add: (sum: Line, line: Line, index: number) => void): Line[] {
+function merged<Line extends ItemKey>(lines: Line[], add: (sum: Line, line: Line, index: number) => void): Line[] {
   if (lines.length === 1) return lines;
   const sums = new Map<string, Line>();
   lines.forEach((line, index) => {
@@ -91,12 +91,12 @@ function addQuantity(sum: Amount, line: Amount): void {
 
 export function amountsOf(lines: readonly QuantityLine[]): Amount[] {
   return merged(
-    lines.map((line) => ({ ...placeOf(line), quantity: line.quantity })),
+    lines.map((line) => ({ ...itemKeyOf(line), quantity: line.quantity })),
     addQuantity,
   );
 }
 
-function digestOf<Line extends Place>(lines: Line[], content: (line: Line) => unknown[]): string {
+function digestOf<Line extends ItemKey>(lines: Line[], content: (line: Line) => unknown[]): string {
   const texts = lines.map((line) => JSON.stringify([line.sku, line.location, ...content(line)]));
   return createHash('sha256').update(texts.sort().join('')).digest('base64url');
 }
@@ -104,7 +104,7 @@ function digestOf<Line extends Place>(lines: Line[], content: (line: Line) => un
 function toAdjust({ id, lines, reason }: AdjustRequest): Adjust {
   // Deltas of both signs can pass 2^53 on the way to a small sum.
   const sums = merged(
-    lines.map((line) => ({ ...placeOf(line), delta: BigInt(line.delta) })),
+    lines.map((line) => ({ ...itemKeyOf(line), delta: BigInt(line.delta) })),
     (sum, line) => {
       sum.delta += line.delta;
     },
@@ -145,7 +145,7 @@ const parsers: Record<CommandType, (input: unknown) => Command> = {
   count(input) {
     const request = validate('count', input);
     const lines = merged(
-      request.lines.map((line) => ({ ...line, ...placeOf(line) })),
+      request.lines.map((line) => ({ ...line, ...itemKeyOf(line) })),
       (_sum, _line, index) => {
         throw invalid(`lines[${index}].sku`, 'names an item that an earlier line counts. A count names each item once');
       },

@@ -1,18 +1,18 @@
-import type { Book, ItemRecord } from './book.js';
-import { type Adjust, type Count, type Place, pairKey } from './commands.js';
+import { type Adjust, type Count, type ItemKey, pairKey } from './commands.js';
 import { QUANTITY_MAX } from './limits.js';
 import { refuse, refuseItems, shortage } from './refusals.js';
 import type { ChangeResult } from './results.js';
+import type { ItemRecord, UnitOfWork } from './unit-of-work.js';
 
-export function adjust(book: Book, command: Adjust): ChangeResult {
-  const steps = command.lines.map((line) => ({ item: itemOrNew(book, line), delta: line.delta }));
-  return repeat(book, command) ?? change(book, command, steps);
+export function adjust(unit: UnitOfWork, command: Adjust): ChangeResult {
+  const steps = command.lines.map((line) => ({ item: itemOrNew(unit, line), delta: line.delta }));
+  return repeat(unit, command) ?? change(unit, command, steps);
 }
 
-export function count(book: Book, command: Count): ChangeResult {
-  const repeated = repeat(book, command);
+export function count(unit: UnitOfWork, command: Count): ChangeResult {
+  const repeated = repeat(unit, command);
   if (repeated) return repeated;
-  const lines = command.lines.map((line) => ({ line, item: itemOrNew(book, line) }));
+  const lines = command.lines.map((line) => ({ line, item: itemOrNew(unit, line) }));
   const moved = lines.filter(
     ({ line: { ifVersion, asOfVersion }, item }) =>
       (ifVersion !== undefined && ifVersion !== item.version) ||
@@ -24,22 +24,22 @@ export function count(book: Book, command: Count): ChangeResult {
   }
   const steps = lines.map(({ line, item }) => ({
     item,
-    delta: line.onHand - book.onHandAt(item, line.asOfVersion ?? item.version),
+    delta: line.onHand - unit.onHandAt(item, line.asOfVersion ?? item.version),
   }));
-  return change(book, command, steps);
+  return change(unit, command, steps);
 }
 
-function itemOrNew(book: Book, { key, sku, location }: Place): ItemRecord {
+function itemOrNew(unit: UnitOfWork, { key, sku, location }: ItemKey): ItemRecord {
   const zeros = { available: 0, held: 0, version: 0, issued: 0, countedVersion: 0 };
-  return book.items.get(key) ?? { key, sku, location, ...zeros, epoch: null, stored: false };
+  return unit.items.get(key) ?? { key, sku, location, ...zeros, epoch: null, stored: false };
 }
 
-function repeat(book: Book, { type, id, digest }: Adjust | Count): ChangeResult | undefined {
-  const earlier = book.changes.get(pairKey(type, id));
+function repeat(unit: UnitOfWork, { type, id, digest }: Adjust | Count): ChangeResult | undefined {
+  const earlier = unit.changes.get(pairKey(type, id));
   return earlier && (earlier.digest === digest ? { ok: true, replayed: true } : refuse({ code: 'id_reused' }));
 }
 
-function change(book: Book, command: Adjust | Count, steps: { item: ItemRecord; delta: number }[]): ChangeResult {
+function change(unit: UnitOfWork, command: Adjust | Count, steps: { item: ItemRecord; delta: number }[]): ChangeResult {
   const excess = steps.filter(
     ({ item, delta }) => item.available + item.held + delta > QUANTITY_MAX || -delta > QUANTITY_MAX,
   );
@@ -59,12 +59,12 @@ function change(book: Book, command: Adjust | Count, steps: { item: ItemRecord; 
   const { type: kind, id, digest, reason } = command;
   for (const { item, delta } of steps) {
     if (delta === 0 && item.version > 0) continue;
-    book.items.set(item.key, item);
-    book.move(item, { kind, ref: id, deductionId: null, atMs: book.nowMs }, delta, 0);
+    unit.items.set(item.key, item);
+    unit.move(item, { kind, ref: id, deductionId: null, atMs: unit.nowMs }, delta, 0);
     if (kind === 'count') item.countedVersion = item.version;
   }
-  const record = { kind, id, digest, reason, createdMs: book.nowMs };
-  book.changes.set(pairKey(kind, id), record);
-  book.newChanges.push(record);
+  const record = { kind, id, digest, reason, createdMs: unit.nowMs };
+  unit.changes.set(pairKey(kind, id), record);
+  unit.newChanges.push(record);
   return { ok: true, replayed: false };
 }

@@ -1,8 +1,8 @@
-import type { Book, Cause, DeductionRecord, TakenLine } from './book.js';
 import { type Amount, type Cancel, type GiveBack, pairKey } from './commands.js';
 import { QUANTITY_MAX } from './limits.js';
 import { refuse, refuseItems } from './refusals.js';
 import type { DeductionResult, Refusal } from './results.js';
+import type { Cause, DeductionRecord, TakenLine, UnitOfWork } from './unit-of-work.js';
 import { succeed } from './views.js';
 
 export function isOverdue({ state, expiresMs }: DeductionRecord, nowMs: number): boolean {
@@ -10,60 +10,60 @@ export function isOverdue({ state, expiresMs }: DeductionRecord, nowMs: number):
 }
 
 /** Whether it did. Every command on a deduction does this first, so none depends on when the sweep runs. */
-export function expireIfOverdue(book: Book, deduction: DeductionRecord): boolean {
-  if (!isOverdue(deduction, book.nowMs)) return false;
-  release(book, deduction, 'expire');
+export function expireIfOverdue(unit: UnitOfWork, deduction: DeductionRecord): boolean {
+  if (!isOverdue(deduction, unit.nowMs)) return false;
+  release(unit, deduction, 'expire');
   return true;
 }
 
-export function confirm(book: Book, id: string): DeductionResult {
-  const deduction = book.deductions.get(id);
+export function confirm(unit: UnitOfWork, id: string): DeductionResult {
+  const deduction = unit.deductions.get(id);
   if (!deduction) return refuse({ code: 'unknown_deduction' });
-  expireIfOverdue(book, deduction);
+  expireIfOverdue(unit, deduction);
   if (deduction.state === 'confirmed') return succeed(deduction, true);
   if (deduction.state !== 'held') return refuse({ code: deduction.state });
-  const cause: Cause = { kind: 'confirm', ref: id, deductionId: id, atMs: book.nowMs };
-  for (const line of stillOut(deduction)) book.move(book.item(line), cause, 0, -line.quantity);
+  const cause: Cause = { kind: 'confirm', ref: id, deductionId: id, atMs: unit.nowMs };
+  for (const line of stillOut(deduction)) unit.move(unit.item(line), cause, 0, -line.quantity);
   deduction.state = 'confirmed';
-  book.changedDeductions.add(deduction);
+  unit.changedDeductions.add(deduction);
   return succeed(deduction, false);
 }
 
-export function cancel(book: Book, { deductionId: id, ifHeld }: Cancel): DeductionResult {
-  const deduction = book.deductions.get(id);
-  if (!deduction) return succeed(bar(book, id), false);
-  expireIfOverdue(book, deduction);
+export function cancel(unit: UnitOfWork, { deductionId: id, ifHeld }: Cancel): DeductionResult {
+  const deduction = unit.deductions.get(id);
+  if (!deduction) return succeed(bar(unit, id), false);
+  expireIfOverdue(unit, deduction);
   if (deduction.state === 'cancelled' || deduction.state === 'expired') return succeed(deduction, true);
   if (ifHeld && deduction.state === 'confirmed') return refuse({ code: 'confirmed' });
-  const refusal = overflow(book, deduction, stillOut(deduction));
+  const refusal = overflow(unit, deduction, stillOut(deduction));
   if (refusal) return refusal;
-  release(book, deduction, 'cancel');
+  release(unit, deduction, 'cancel');
   return succeed(deduction, false);
 }
 
-export function giveBack(book: Book, { deductionId, id, lines, restock }: GiveBack): DeductionResult {
-  const deduction = book.deductions.get(deductionId);
+export function giveBack(unit: UnitOfWork, { deductionId, id, lines, restock }: GiveBack): DeductionResult {
+  const deduction = unit.deductions.get(deductionId);
   if (!deduction) return refuse({ code: 'unknown_deduction' });
-  expireIfOverdue(book, deduction);
-  const earlier = book.returns.get(pairKey(deductionId, id));
+  expireIfOverdue(unit, deduction);
+  const earlier = unit.returns.get(pairKey(deductionId, id));
   if (earlier) {
     const same = earlier.restock === restock && sameAmounts(earlier.lines, lines);
     return same ? succeed(deduction, true) : refuse({ code: 'id_reused' });
   }
   if (deduction.state === 'cancelled' || deduction.state === 'expired') return refuse({ code: deduction.state });
-  const refusal = excess(deduction, lines) ?? (restock ? overflow(book, deduction, lines) : undefined);
+  const refusal = excess(deduction, lines) ?? (restock ? overflow(unit, deduction, lines) : undefined);
   if (refusal) return refusal;
 
   const taken = new Map(deduction.lines.map((line) => [line.key, line]));
-  const cause: Cause = { kind: 'return', ref: id, deductionId, atMs: book.nowMs };
+  const cause: Cause = { kind: 'return', ref: id, deductionId, atMs: unit.nowMs };
   for (const line of lines) {
     (taken.get(line.key) as TakenLine).returned += line.quantity;
-    putBack(book, deduction, line, cause, restock);
+    putBack(unit, deduction, line, cause, restock);
   }
-  const record = { deductionId, id, restock, createdMs: book.nowMs, lines };
-  book.returns.set(pairKey(deductionId, id), record);
-  book.newReturns.push(record);
-  book.changedDeductions.add(deduction);
+  const record = { deductionId, id, restock, createdMs: unit.nowMs, lines };
+  unit.returns.set(pairKey(deductionId, id), record);
+  unit.newReturns.push(record);
+  unit.changedDeductions.add(deduction);
   return succeed(deduction, false);
 }
 
@@ -89,37 +89,37 @@ function excess(deduction: DeductionRecord, asked: Amount[]): Refusal | undefine
   return lines.length > 0 ? refuse({ code: 'exceeds_deducted', lines }) : undefined;
 }
 
-function overflow(book: Book, deduction: DeductionRecord, lines: Amount[]): Refusal | undefined {
+function overflow(unit: UnitOfWork, deduction: DeductionRecord, lines: Amount[]): Refusal | undefined {
   // Held units are on hand already.
   if (deduction.state === 'held') return undefined;
-  const full = lines.filter((line) => book.item(line).available + book.item(line).held + line.quantity > QUANTITY_MAX);
+  const full = lines.filter((line) => unit.item(line).available + unit.item(line).held + line.quantity > QUANTITY_MAX);
   return full.length > 0 ? refuseItems('overflow', full) : undefined;
 }
 
-function putBack(book: Book, deduction: DeductionRecord, line: Amount, cause: Cause, restock: boolean): void {
-  book.move(book.item(line), cause, restock ? line.quantity : 0, deduction.state === 'held' ? -line.quantity : 0);
-  book.own(deduction.owner, line.sku, -line.quantity);
+function putBack(unit: UnitOfWork, deduction: DeductionRecord, line: Amount, cause: Cause, restock: boolean): void {
+  unit.move(unit.item(line), cause, restock ? line.quantity : 0, deduction.state === 'held' ? -line.quantity : 0);
+  unit.own(deduction.owner, line.sku, -line.quantity);
 }
 
-function release(book: Book, deduction: DeductionRecord, kind: 'cancel' | 'expire'): void {
-  const cause: Cause = { kind, ref: deduction.id, deductionId: deduction.id, atMs: book.nowMs };
-  for (const line of stillOut(deduction)) putBack(book, deduction, line, cause, true);
+function release(unit: UnitOfWork, deduction: DeductionRecord, kind: 'cancel' | 'expire'): void {
+  const cause: Cause = { kind, ref: deduction.id, deductionId: deduction.id, atMs: unit.nowMs };
+  for (const line of stillOut(deduction)) putBack(unit, deduction, line, cause, true);
   deduction.state = kind === 'cancel' ? 'cancelled' : 'expired';
-  book.changedDeductions.add(deduction);
+  unit.changedDeductions.add(deduction);
 }
 
 /** Takes the id, so that its deduction is refused if it arrives late. */
-function bar(book: Book, id: string): DeductionRecord {
+function bar(unit: UnitOfWork, id: string): DeductionRecord {
   const deduction: DeductionRecord = {
     id,
     state: 'cancelled',
     owner: null,
-    createdMs: book.nowMs,
+    createdMs: unit.nowMs,
     expiresMs: null,
     lines: [],
     storedState: null,
   };
-  book.deductions.set(id, deduction);
-  book.changedDeductions.add(deduction);
+  unit.deductions.set(id, deduction);
+  unit.changedDeductions.add(deduction);
   return deduction;
 }

@@ -1,4 +1,4 @@
-import type { Place } from './commands.js';
+import type { ItemKey } from './commands.js';
 import { QUANTITY_MAX } from './limits.js';
 import type { Refusal, RefusalReason, Shortage } from './results.js';
 
@@ -20,10 +20,10 @@ export function refuse(reason: RefusalReason): Refusal {
   return { ok: false, ...reason, message: MESSAGES[reason.code] };
 }
 
-export function refuseItems(code: 'unknown_sku' | 'overflow', places: Place[]): Refusal {
-  return refuse({ code, items: places.map(({ sku, location }) => ({ sku, location })) });
+export function refuseItems(code: 'unknown_sku' | 'overflow', itemKeys: ItemKey[]): Refusal {
+  return refuse({ code, items: itemKeys.map(({ sku, location }) => ({ sku, location })) });
 }
 
-export function shortage({ sku, location }: Place, requested: number, available: number): Shortage {
+export function shortage({ sku, location }: ItemKey, requested: number, available: number): Shortage {
   return { sku, location, requested, available };
 }

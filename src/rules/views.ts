@@ -1,5 +1,5 @@
-import type { DeductionRecord, ItemRecord, ReturnRecord } from './book.js';
 import type { Deduction, DeductionSuccess, Item, Return } from './results.js';
+import type { DeductionRecord, ItemRecord, ReturnRecord } from './unit-of-work.js';
 
 // A batch shares one clock reading, and formatting it costs more than deciding a command.
 function timeFormat(): (ms: number) => string {

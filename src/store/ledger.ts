@@ -1,12 +1,12 @@
 // A ledger row holds a run of one item's movements, so a batch on a busy item writes few rows.
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import type { ItemRecord, MovementRecord } from '../rules/book.js';
-import { type Place, pairKey } from '../rules/commands.js';
-import type { Needs } from '../rules/needs.js';
+import { type ItemKey, pairKey } from '../rules/commands.js';
+import type { LockSet } from '../rules/lock-set.js';
 import type { Movement, MovementKind } from '../rules/results.js';
+import type { ItemRecord, MovementRecord } from '../rules/unit-of-work.js';
 import { timeOf } from '../rules/views.js';
-import type { Cells } from './flavor.js';
+import type { Cells } from './flavors/flavor.js';
 import { toChange } from './records.js';
 import type { Store } from './store.js';
 
@@ -72,7 +72,7 @@ export function toMovements(row: Row): StoredMovement[] {
 }
 
 /** The rows that may hold the versions from `first` to `last`. */
-function runsOf({ tables }: Store, { sku, location }: Place, first: number, last: number): Sql {
+function runsOf({ tables }: Store, { sku, location }: ItemKey, first: number, last: number): Sql {
   return sql`SELECT * FROM ${tables.movements.id} WHERE sku = ${sku} AND location = ${location}
     AND version BETWEEN ${first - RUN_MOVEMENTS_MAX + 1} AND ${last}`;
 }
@@ -81,19 +81,19 @@ function runsOf({ tables }: Store, { sku, location }: Place, first: number, last
 export async function readMovements(
   connection: Connection,
   store: Store,
-  place: Place,
+  itemKey: ItemKey,
   [first, last]: [number, number],
 ): Promise<Movement[]> {
   if (last < first) return [];
-  const runs = await query(connection, sql`${runsOf(store, place, first, last)} ORDER BY version`);
+  const runs = await query(connection, sql`${runsOf(store, itemKey, first, last)} ORDER BY version`);
   const movements = runs.rows.flatMap(toMovements).filter(({ version }) => version >= first && version <= last);
   const keys = movements.flatMap(({ kind, ref }) => (kind === 'adjust' || kind === 'count' ? [[kind, ref]] : []));
   const changes =
     keys.length > 0 ? (await query(connection, store.flavor.select(store.tables.changes, keys))).rows : [];
   const reasons = new Map(changes.map(toChange).map(({ kind, id, reason }) => [pairKey(kind, id), reason]));
   return movements.map(({ version, kind, ref, deductionId, atMs, ...balances }) => ({
-    sku: place.sku,
-    location: place.location,
+    sku: itemKey.sku,
+    location: itemKey.location,
     version,
     kind,
     ref,
@@ -109,18 +109,18 @@ export async function readMovements(
 export async function loadPastOnHand(
   connection: Connection,
   store: Store,
-  needs: Needs,
+  locks: LockSet,
   items: ItemRecord[],
   locking: Sql = sql``,
 ): Promise<Map<string, number>> {
   const byKey = new Map(items.map((item) => [item.key, item]));
   const past = new Map<string, number>();
   const passed: { key: string; version: number; statement: Sql }[] = [];
-  for (const [key, [place, version]] of needs.versions) {
-    const item = byKey.get(place.key);
+  for (const [key, [itemKey, version]] of locks.versions) {
+    const item = byKey.get(itemKey.key);
     if (item?.version === version) past.set(key, item.available + item.held);
     else if (item && item.version > version) {
-      const statement = sql`${runsOf(store, place, version, version)} ORDER BY version DESC LIMIT 1 ${locking}`;
+      const statement = sql`${runsOf(store, itemKey, version, version)} ORDER BY version DESC LIMIT 1 ${locking}`;
       passed.push({ key, version, statement: statement.prepared() });
     }
   }

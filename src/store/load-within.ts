@@ -1,6 +1,6 @@
 import type { Connection, Row } from '../db/connection.js';
-import type { Needs } from '../rules/needs.js';
-import type { Cells } from './flavor.js';
+import type { LockSet } from '../rules/lock-set.js';
+import type { Cells } from './flavors/flavor.js';
 import { loadPastOnHand } from './ledger.js';
 import { keysOf, LOADED_TABLES, type Loaded, type LoadedTable } from './load.js';
 import { readClock } from './queries.js';
@@ -31,12 +31,12 @@ const bytesOf = (key: Cells): Buffer => Buffer.from(key.join('\0'));
  * strangers. So each key is first claimed with a placeholder row, which finds any newer row or fails the transaction.
  * The locking read then always has a row to lock, and the placeholders are removed at once.
  */
-export async function loadWithin(connection: Connection, store: Store, needs: Needs): Promise<Loaded> {
+export async function loadWithin(connection: Connection, store: Store, locks: LockSet): Promise<Loaded> {
   const { flavor, tables } = store;
   const rowsOf: Partial<Record<LoadedTable, Row[]>> = {};
   for (const role of LOADED_TABLES) {
     const [table, placeholder] = [tables[role], PLACEHOLDERS[role]];
-    const keys = keysOf(needs, role);
+    const keys = keysOf(locks, role);
     if (keys.length === 0) continue;
     keys.sort((first, second) => Buffer.compare(bytesOf(first), bytesOf(second)));
     const claims = keys.map((key) => [...key, ...placeholder.rest]);
@@ -53,6 +53,6 @@ export async function loadWithin(connection: Connection, store: Store, needs: Ne
     rowsOf[role] = rows.filter((row) => !placeholder.is(row));
   }
   const items = rowsOf.items?.map(toItem) ?? [];
-  const pastOnHand = await loadPastOnHand(connection, store, needs, items, store.dialect.forUpdate);
+  const pastOnHand = await loadPastOnHand(connection, store, locks, items, store.dialect.forUpdate);
   return { items, rows: rowsOf, pastOnHand, nowMs: await readClock(connection, store) };
 }

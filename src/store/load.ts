@@ -1,12 +1,12 @@
 import type { Connection, Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import { Book, type ItemRecord } from '../rules/book.js';
-import { type Place, pairKey } from '../rules/commands.js';
+import { type ItemKey, pairKey } from '../rules/commands.js';
 import type { JournalRecord } from '../rules/fold.js';
-import type { Needs } from '../rules/needs.js';
-import { type Cells, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
+import type { LockSet } from '../rules/lock-set.js';
+import { type ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import { type Cells, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavors/flavor.js';
 import { loadPastOnHand } from './ledger.js';
-import { placeCells, toChange, toDeduction, toItem, toJournal, toPlace, toReturn } from './records.js';
+import { itemKeyCells, toChange, toDeduction, toItem, toItemKey, toJournal, toReturn } from './records.js';
 import type { Store } from './store.js';
 
 /** In the order in which they are locked or read. */
@@ -26,18 +26,18 @@ export interface Loaded {
   unsent?: Sql[];
 }
 
-export function keysOf(needs: Needs, table: LoadedTable): Cells[] {
+export function keysOf(locks: LockSet, table: LoadedTable): Cells[] {
   switch (table) {
     case 'items':
-      return [...needs.items.values()].map(placeCells);
+      return [...locks.items.values()].map(itemKeyCells);
     case 'owners':
-      return [...needs.owned.values()];
+      return [...locks.owned.values()];
     case 'deductions':
-      return [...needs.deductionIds].map((id) => [id]);
+      return [...locks.deductionIds].map((id) => [id]);
     case 'returns':
-      return [...needs.returns.values()];
+      return [...locks.returns.values()];
     case 'changes':
-      return [...needs.changes.values()];
+      return [...locks.changes.values()];
   }
 }
 
@@ -49,7 +49,7 @@ export interface Locking {
   /** Some of the items may be in the cache tier, and so under a stream of shared locks. */
   queue: boolean;
   /** An item that is held from outside: it is waited for before any other is locked. */
-  first?: Place;
+  first?: ItemKey;
   /** Wait long for every lock. */
   patient?: boolean;
 }
@@ -62,7 +62,7 @@ export async function load(
   connection: Connection,
   store: Store,
   start: readonly Sql[],
-  needs: Needs,
+  locks: LockSet,
   { mode, queue, first, patient }: Locking,
   known: ItemRecord[] = [],
 ): Promise<Loaded> {
@@ -73,12 +73,12 @@ export async function load(
     flavor.select(tables.items, keys, { mode, short }),
   ];
   if (first || patient) statements.push(...flavor.lockWait(LOCK_WAIT_LONG_MS));
-  if (first) statements.push(...lockItems([placeCells(first)], false), ...flavor.lockWait(LOCK_WAIT_SHORT_MS));
+  if (first) statements.push(...lockItems([itemKeyCells(first)], false), ...flavor.lockWait(LOCK_WAIT_SHORT_MS));
   const positions: [LoadedTable, number][] = [];
-  const unknown = known.length > 0 ? new Map(needs.items) : needs.items;
+  const unknown = known.length > 0 ? new Map(locks.items) : locks.items;
   for (const { key } of known) unknown.delete(key);
   for (const table of LOADED_TABLES) {
-    const keys = table === 'items' ? [...unknown.values()].map(placeCells) : keysOf(needs, table);
+    const keys = table === 'items' ? [...unknown.values()].map(itemKeyCells) : keysOf(locks, table);
     if (keys.length === 0) continue;
     const locked = table === 'owners' || flavor.commitsInParts;
     const lock: Lock | undefined = locked ? { mode: 'exclusive', short: !patient } : undefined;
@@ -93,24 +93,24 @@ export async function load(
   return {
     items,
     rows,
-    pastOnHand: needs.versions.size > 0 ? await loadPastOnHand(connection, store, needs, items) : undefined,
+    pastOnHand: locks.versions.size > 0 ? await loadPastOnHand(connection, store, locks, items) : undefined,
     nowMs: Number(results.at(-1)?.rows[0]?.now_ms),
     stamp: flavor.solitude && Number(results.at(-2)?.rows[0]?.data_version),
   };
 }
 
-/** A book of its own each time, since deciding changes it. */
-export function bookOf({ items, rows, pastOnHand, nowMs }: Loaded): Book {
-  const book = new Book(nowMs, pastOnHand);
-  for (const item of items) book.items.set(item.key, { ...item });
+/** A unit of work of its own each time, since deciding changes it. */
+export function unitOf({ items, rows, pastOnHand, nowMs }: Loaded): UnitOfWork {
+  const unit = new UnitOfWork(nowMs, pastOnHand);
+  for (const item of items) unit.items.set(item.key, { ...item });
   for (const row of rows.owners ?? []) {
     const [sku, owner] = [String(row.sku), String(row.owner)];
-    book.owned.set(pairKey(sku, owner), { sku, owner, quantity: Number(row.quantity), stored: true });
+    unit.owned.set(pairKey(sku, owner), { sku, owner, quantity: Number(row.quantity), stored: true });
   }
-  for (const deduction of rows.deductions?.map(toDeduction) ?? []) book.deductions.set(deduction.id, deduction);
-  for (const entry of rows.returns?.map(toReturn) ?? []) book.returns.set(pairKey(entry.deductionId, entry.id), entry);
-  for (const change of rows.changes?.map(toChange) ?? []) book.changes.set(pairKey(change.kind, change.id), change);
-  return book;
+  for (const deduction of rows.deductions?.map(toDeduction) ?? []) unit.deductions.set(deduction.id, deduction);
+  for (const entry of rows.returns?.map(toReturn) ?? []) unit.returns.set(pairKey(entry.deductionId, entry.id), entry);
+  for (const change of rows.changes?.map(toChange) ?? []) unit.changes.set(pairKey(change.kind, change.id), change);
+  return unit;
 }
 
 /** Folded rows have lower serials, and PostgreSQL would walk over their remains. */
@@ -134,13 +134,13 @@ export async function loadJournals(
 export async function lockedItems(
   connection: Connection,
   { flavor, tables }: Store,
-  places: Place[],
-): Promise<Place[]> {
-  const keys = places.map(placeCells);
+  itemKeys: ItemKey[],
+): Promise<ItemKey[]> {
+  const keys = itemKeys.map(itemKeyCells);
   const [all, free] = await connection.run([
     flavor.select(tables.items, keys),
     flavor.select(tables.items, keys, { mode: 'skip' }),
   ]);
-  const freeKeys = new Set(free?.rows.map((row) => toPlace(row).key));
-  return (all?.rows ?? []).map(toPlace).filter(({ key }) => !freeKeys.has(key));
+  const freeKeys = new Set(free?.rows.map((row) => toItemKey(row).key));
+  return (all?.rows ?? []).map(toItemKey).filter(({ key }) => !freeKeys.has(key));
 }

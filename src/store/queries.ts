@@ -1,18 +1,20 @@
 // Reads that take no locks.
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import type { DeductionRecord, ItemRecord, ReturnRecord } from '../rules/book.js';
-import type { Place } from '../rules/commands.js';
+import type { ItemKey } from '../rules/commands.js';
 import type { HoldSearch } from '../rules/decide.js';
 import { NAME_LENGTH_MAX } from '../rules/limits.js';
-import type { Cells } from './flavor.js';
+import type { DeductionRecord, ItemRecord, ReturnRecord } from '../rules/unit-of-work.js';
+import type { Cells } from './flavors/flavor.js';
 import { clockQuery, unfolded } from './load.js';
-import { placeCells, toDeduction, toItem, toReturn } from './records.js';
+import { itemKeyCells, toDeduction, toItem, toReturn } from './records.js';
 import type { Store } from './store.js';
 import { keyColumns, type Table } from './tables.js';
 
-export async function readItems(connection: Connection, store: Store, places: Place[]): Promise<ItemRecord[]> {
-  return (await query(connection, store.flavor.select(store.tables.items, places.map(placeCells)))).rows.map(toItem);
+export async function readItems(connection: Connection, store: Store, itemKeys: ItemKey[]): Promise<ItemRecord[]> {
+  return (await query(connection, store.flavor.select(store.tables.items, itemKeys.map(itemKeyCells)))).rows.map(
+    toItem,
+  );
 }
 
 /** Rows in key order. */

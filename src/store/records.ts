@@ -1,23 +1,23 @@
 // Rows to records and back. Cells are in the column order of tables.ts.
 import type { Row } from '../db/connection.js';
-import type { ChangeRecord, DeductionRecord, ItemRecord, ReturnRecord } from '../rules/book.js';
-import { type Place, pairKey } from '../rules/commands.js';
+import { type ItemKey, pairKey } from '../rules/commands.js';
 import type { JournalRecord } from '../rules/fold.js';
 import type { DeductionState } from '../rules/results.js';
-import type { Cells } from './flavor.js';
+import type { ChangeRecord, DeductionRecord, ItemRecord, ReturnRecord } from '../rules/unit-of-work.js';
+import type { Cells } from './flavors/flavor.js';
 
 /** MySQL gives a name as its bytes, which `String` reads as UTF-8. */
 export const textOrNull = (cell: unknown): string | null => (cell === null ? null : String(cell));
 
-export function toPlace(row: Row): Place {
+export function toItemKey(row: Row): ItemKey {
   const [sku, location] = [String(row.sku), String(row.location)];
   return { key: pairKey(sku, location), sku, location };
 }
 
-export const placeCells = ({ sku, location }: Place): Cells => [sku, location];
+export const itemKeyCells = ({ sku, location }: ItemKey): Cells => [sku, location];
 
 export function toItem(row: Row): ItemRecord {
-  const { key, sku, location } = toPlace(row);
+  const { key, sku, location } = toItemKey(row);
   return {
     key,
     sku,
@@ -108,7 +108,12 @@ export function changeCells({ kind, id, digest, reason, createdMs }: ChangeRecor
 }
 
 export function toJournal(row: Row): JournalRecord {
-  return { ...toPlace(row), serial: Number(row.serial), atMs: Number(row.at_ms), sales: JSON.parse(String(row.sales)) };
+  return {
+    ...toItemKey(row),
+    serial: Number(row.serial),
+    atMs: Number(row.at_ms),
+    sales: JSON.parse(String(row.sales)),
+  };
 }
 
 export function journalCells({ sku, location, serial, atMs, sales }: JournalRecord): Cells {

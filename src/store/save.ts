@@ -1,7 +1,7 @@
 import type { Sql } from '../db/sql.js';
-import type { Book, DeductionRecord, OwnedRecord } from '../rules/book.js';
 import type { JournalRecord } from '../rules/fold.js';
-import type { Cells } from './flavor.js';
+import type { DeductionRecord, OwnedRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import type { Cells } from './flavors/flavor.js';
 import { ledgerCells } from './ledger.js';
 import { changeCells, deductionCells, holdCells, itemCells, journalCells, returnCells } from './records.js';
 import type { Store } from './store.js';
@@ -32,13 +32,13 @@ class Writes {
     this.add('update', table, old);
   }
 
-  deductions(book: Book): void {
-    this.put('owners', book.changedOwned, (owned) => owned.stored, ownedCells);
+  deductions(unit: UnitOfWork): void {
+    this.put('owners', unit.changedOwned, (owned) => owned.stored, ownedCells);
     // Only a return changes a deduction's lines. For the rest, one value serves many rows.
-    const returned = new Set(book.newReturns.map(({ deductionId }) => deductionId));
+    const returned = new Set(unit.newReturns.map(({ deductionId }) => deductionId));
     const whole: DeductionRecord[] = [];
     const byState = new Map<string, Cells[]>();
-    for (const deduction of book.changedDeductions) {
+    for (const deduction of unit.changedDeductions) {
       const { id, state, storedState } = deduction;
       if (storedState === null || returned.has(id)) whole.push(deduction);
       else if (!byState.get(state)?.push([id])) byState.set(state, [[id]]);
@@ -49,29 +49,29 @@ class Writes {
   }
 }
 
-/** The statements that store what changed in a book, and drop the journal rows that were folded into it. */
-export function saveStatements(store: Store, book: Book, folded: JournalRecord[]): Sql[] {
+/** The statements that store what changed in a unit of work, and drop the journal rows that were folded into it. */
+export function saveStatements(store: Store, unit: UnitOfWork, folded: JournalRecord[]): Sql[] {
   const writes = new Writes(store);
-  writes.put('items', book.changedItems, (item) => item.stored, itemCells);
-  writes.deductions(book);
+  writes.put('items', unit.changedItems, (item) => item.stored, itemCells);
+  writes.deductions(unit);
   const [opened, closed]: [Cells[], Cells[]] = [[], []];
-  for (const deduction of book.changedDeductions) {
+  for (const deduction of unit.changedDeductions) {
     const held = deduction.state === 'held';
     if (held !== (deduction.storedState === 'held')) (held ? opened : closed).push(...holdCells(deduction));
   }
   writes.add('insert', 'holds', opened);
   writes.add('remove', 'holds', closed);
-  writes.add('insert', 'returns', book.newReturns.map(returnCells));
-  writes.add('insert', 'changes', book.newChanges.map(changeCells));
-  writes.add('insert', 'movements', ledgerCells(book.movements));
+  writes.add('insert', 'returns', unit.newReturns.map(returnCells));
+  writes.add('insert', 'changes', unit.newChanges.map(changeCells));
+  writes.add('insert', 'movements', ledgerCells(unit.movements));
   writes.add('remove', 'journal', folded.map(journalKey));
   return writes.statements;
 }
 
 /** The cache tier's writes: the deductions, and a journal in place of the items and the ledger. */
-export function appendStatements(store: Store, book: Book, journal: JournalRecord[]): Sql[] {
+export function appendStatements(store: Store, unit: UnitOfWork, journal: JournalRecord[]): Sql[] {
   const writes = new Writes(store);
-  writes.deductions(book);
+  writes.deductions(unit);
   writes.add('insert', 'journal', journal.map(journalCells));
   return writes.statements;
 }

@@ -1,8 +1,8 @@
 import type { Dialect } from '../db/connection.js';
-import type { Flavor } from './flavor.js';
-import { mysql } from './mysql.js';
-import { postgres } from './postgres.js';
-import { sqlite } from './sqlite.js';
+import type { Flavor } from './flavors/flavor.js';
+import { mysql } from './flavors/mysql.js';
+import { postgres } from './flavors/postgres.js';
+import { sqlite } from './flavors/sqlite.js';
 import type { Tables } from './tables.js';
 
 /** The stock tables of one kind of database: all that is needed to write their statements. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Book } from '../../src/rules/book.js';
 import { parseCommand } from '../../src/rules/commands.js';
 import { decide, emptySearch, mayYieldToExpiry } from '../../src/rules/decide.js';
+import { Book } from '../../src/rules/unit-of-work.js';
 
 test('a shortage waits for an overdue hold that a later command of its batch releases', () => {
   const lines = [{ sku: 'mug', quantity: 1 }];

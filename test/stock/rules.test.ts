@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Book } from '../../dist/rules/book.js';
 import { parseCommand } from '../../dist/rules/commands.js';
 import { decide } from '../../dist/rules/decide.js';
+import { Book } from '../../dist/rules/unit-of-work.js';
 import { lines, outcome } from '../behaviour/shop.js';
 
 const run = (book: Book, type: any, request: object) => outcome(decide(book, parseCommand(type, request)));

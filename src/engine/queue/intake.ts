@@ -1,0 +1,137 @@
+import type { CallOptions } from '../../rules/api.js';
+import type { Command } from '../../rules/commands.js';
+import type { Decision } from '../../rules/decide.js';
+import { LastunitError } from '../../rules/errors.js';
+import type { Context } from '../context.js';
+import { Scheduler } from '../recovery/scheduler.js';
+import { Call, GivingUp, type Outcome } from './call.js';
+import { ABORTED, checkOptions, LATE, watch } from './deadline.js';
+import { Job } from './job.js';
+import { OpenCalls } from './open-calls.js';
+
+/** Calls with the default deadline share one timer, which is this coarse. */
+const TICK_MS = 50;
+/** How long the engine's own commands wait. They are asked for again as long as they are needed. */
+const CHORE_DEADLINE_MS = 2000;
+
+export const closedError = (): LastunitError =>
+  new LastunitError('unavailable', 'The stock is closed. Nothing was done');
+
+/** Accepts commands up to a bound, and sees that each is answered by its deadline. */
+export class Intake {
+  waiting = 0;
+  readonly scheduler: Scheduler;
+  private readonly calls = new OpenCalls();
+  private readonly releasing = new Map<string, Promise<unknown>>();
+  private readonly timer = setInterval(() => this.expireCalls(), TICK_MS).unref();
+  private closed = false;
+  private onEmpty: (() => void) | undefined;
+  private overload: LastunitError | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly waitingMax: number,
+  ) {
+    this.scheduler = new Scheduler(context, (deductionIds) => this.release(deductionIds));
+  }
+
+  /** Parses inside the promise, so that bad input rejects it. */
+  one<Request>(parse: (request: Request) => Command, request: Request, options?: CallOptions): Promise<Decision> {
+    return new Promise((resolve, reject) => {
+      const command = parse(request);
+      this.admit(1, options);
+      this.enqueue([command], options, ({ entries }) => {
+        const outcome = entries[0]?.outcome as Outcome;
+        if (outcome instanceof LastunitError) reject(outcome);
+        else resolve(outcome);
+      });
+    });
+  }
+
+  async many(commands: Command[], options?: CallOptions): Promise<Outcome[]> {
+    this.admit(commands.length, options);
+    return this.chore(commands, options);
+  }
+
+  /** The engine's own commands, which are never shed. */
+  chore(commands: Command[], options?: CallOptions): Promise<Outcome[]> {
+    if (commands.length === 0) return Promise.resolve([]);
+    return new Promise((resolve) => {
+      this.enqueue(commands, options, ({ entries }) => resolve(entries.map(({ outcome }) => outcome as Outcome)));
+    });
+  }
+
+  /** Tries to expire these holds, each only once at a time. Never throws. */
+  release(deductionIds: string[]): Promise<unknown> {
+    const fresh = deductionIds.filter((id) => !this.releasing.has(id));
+    const commands = fresh.map((deductionId): Command => ({ type: 'expire', deductionId }));
+    const done = this.chore(commands, { deadlineMs: CHORE_DEADLINE_MS }).then(() => {
+      for (const id of fresh) this.releasing.delete(id);
+    });
+    for (const id of fresh) this.releasing.set(id, done);
+    return Promise.all(new Set(deductionIds.map((id) => this.releasing.get(id))));
+  }
+
+  /** Takes no more calls from users, and resolves when those that it took are answered. `reads` may still need it. */
+  async close(reads: Iterable<Promise<unknown>>): Promise<void> {
+    this.closed = true;
+    this.timer.ref();
+    await Promise.allSettled(reads);
+    if (this.calls.first)
+      await new Promise<void>((resolve) => {
+        this.onEmpty = resolve;
+      });
+    await this.scheduler.idle();
+    clearInterval(this.timer);
+  }
+
+  private admit(count: number, options: CallOptions | undefined): void {
+    if (options) checkOptions(options);
+    if (this.closed) throw closedError();
+    if (options?.signal?.aborted) {
+      throw new LastunitError('unavailable', `${ABORTED}. Nothing was done`, { cause: options.signal.reason });
+    }
+    // A batch that is larger than the bound still gets its turn when nothing else waits.
+    if (this.waiting > 0 && this.waiting + count > this.waitingMax) {
+      // One error serves all: making a stack trace for each would add to the overload.
+      this.overload ??= new LastunitError(
+        'overloaded',
+        `Over ${this.waitingMax} commands would be waiting. Nothing was done`,
+      );
+      throw this.overload;
+    }
+  }
+
+  private enqueue(commands: Command[], options: CallOptions | undefined, answer: (call: Call) => void): void {
+    const deadlineAtMs = options?.deadlineMs === undefined ? performance.now() + this.context.deadlineMs : Infinity;
+    const call = new Call(commands, deadlineAtMs, () => {
+      this.calls.delete(call);
+      this.waiting -= commands.length;
+      if (!this.calls.first) this.onEmpty?.();
+      answer(call);
+    });
+    if (options) call.unwatch = watch(options, (why) => call.giveUp(this.givingUp(why, options.signal?.reason)));
+    this.calls.add(call);
+    this.waiting += commands.length;
+    this.scheduler.main.push(new Job(call.entries));
+  }
+
+  private givingUp(why: string, cause?: unknown): GivingUp {
+    const { outage } = this.scheduler;
+    const state = outage ? `. ${this.context.pools.main.unavailable(outage).message}` : '';
+    return new GivingUp(why + state, cause ?? outage);
+  }
+
+  private expireCalls(): void {
+    const nowMs = performance.now();
+    let givingUp: GivingUp | undefined;
+    // The calls that have this kind of deadline are in its order.
+    for (let call = this.calls.first, next = call?.later; call; call = next, next = call?.later) {
+      if (call.deadlineAtMs === Infinity) continue;
+      if (call.deadlineAtMs > nowMs) break;
+      givingUp ??= this.givingUp(LATE);
+      call.giveUp(givingUp);
+    }
+    this.scheduler.prune();
+  }
+}

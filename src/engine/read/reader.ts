@@ -1,0 +1,149 @@
+import type { CallOptions } from '../../rules/api.js';
+import { amountsOf, type Command, type ItemKey, itemKeyOf } from '../../rules/commands.js';
+import { emptySearch } from '../../rules/decide.js';
+import { shortagesOf } from '../../rules/deduct.js';
+import { LastunitError } from '../../rules/errors.js';
+import { isOverdue } from '../../rules/lifecycle.js';
+import { PAGE_ITEMS_DEFAULT } from '../../rules/limits.js';
+import type { CheckRequest, GetManyRequest, GetRequest, HistoryRequest, ListRequest } from '../../rules/requests.js';
+import type { CheckResult, DeductionWithReturns, Item, Movement, Page } from '../../rules/results.js';
+import type { ItemRecord } from '../../rules/unit-of-work.js';
+import { invalid, validate } from '../../rules/validate.js';
+import { deductionView, itemView, returnView } from '../../rules/views.js';
+import { readMovements } from '../../store/ledger.js';
+import { listItems, readClock, readDeduction, readItems, readOverdue } from '../../store/queries.js';
+import type { Context } from '../context.js';
+import type { Intake } from '../queue/intake.js';
+import type { Replicas } from './replicas.js';
+
+const badCursor = (): LastunitError => invalid('cursor', 'must be the "next" value of the page before');
+
+const toCursor = ({ sku, location }: ItemKey): string => Buffer.from(`${sku}\n${location}`).toString('base64url');
+
+function fromCursor(cursor: string): [string, string] {
+  const [, sku, location] = /^(\P{Cc}+)\n(\P{Cc}*)$/u.exec(Buffer.from(cursor, 'base64url').toString()) ?? [];
+  if (sku === undefined || location === undefined) throw badCursor();
+  return [sku, location];
+}
+
+/** The reads. An exact one first has the engine fold or expire whatever it would otherwise see late. */
+export class Reader {
+  constructor(
+    private readonly context: Context,
+    private readonly intake: Intake,
+    private readonly replicas: Replicas,
+  ) {}
+
+  async get(request: GetRequest, options?: CallOptions): Promise<Item | undefined> {
+    const { stale, ...ref } = validate('get', request);
+    const [item] = (await this.items([itemKeyOf(ref)], stale, options)).values();
+    return item && itemView(item);
+  }
+
+  async getMany(request: GetManyRequest, options?: CallOptions): Promise<(Item | undefined)[]> {
+    const itemKeys = validate('getMany', request).items.map(itemKeyOf);
+    const items = await this.items(
+      [...new Map(itemKeys.map((itemKey) => [itemKey.key, itemKey])).values()],
+      false,
+      options,
+    );
+    return itemKeys.map(({ key }) => items.get(key)).map((item) => item && itemView(item));
+  }
+
+  async list(request: ListRequest, options?: CallOptions): Promise<Page<Item>> {
+    const { prefix = '', cursor, limit = PAGE_ITEMS_DEFAULT, stale } = validate('list', request);
+    const { pools, store } = this.context;
+    const page = { prefix, after: cursor === undefined ? undefined : fromCursor(cursor), limit: limit + 1 };
+    if (page.after && !page.after[0].startsWith(prefix)) throw badCursor();
+    const found = await (stale
+      ? this.replicas.read((connection) => listItems(connection, store, page))
+      : listItems(pools.reads, store, page));
+    const items = found.slice(0, limit);
+    const last = found.length > limit ? items.at(-1) : undefined;
+    return {
+      items: (stale ? items : await this.folded(items, options)).map(itemView),
+      next: last ? toCursor(last) : null,
+    };
+  }
+
+  /** The cursor is the last version given. Versions have no gaps, so a page is a range of them. */
+  async history(request: HistoryRequest, options?: CallOptions): Promise<Page<Movement> | undefined> {
+    const { cursor, limit = PAGE_ITEMS_DEFAULT, newestFirst, ...ref } = validate('history', request);
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
+    const [item] = (await this.items([itemKeyOf(ref)], false, options)).values();
+    if (!item) return undefined;
+    const read = (first: number, last: number): Promise<Movement[]> =>
+      readMovements(this.context.pools.reads, this.context.store, item, [first, last]);
+    if (newestFirst) {
+      const last = Math.min(item.version, Number(cursor ?? Infinity) - 1);
+      const first = Math.max(1, last - limit + 1);
+      return { items: (await read(first, last)).reverse(), next: first > 1 ? String(first) : null };
+    }
+    const first = Number(cursor ?? 0) + 1;
+    const last = Math.min(item.version, first + limit - 1);
+    return { items: await read(first, last), next: last < item.version ? String(last) : null };
+  }
+
+  async getDeduction(request: { id: string }, options?: CallOptions): Promise<DeductionWithReturns | undefined> {
+    const { id } = validate('getDeduction', request);
+    const read = (): ReturnType<typeof readDeduction> =>
+      this.context.pools.reads.session((connection) => readDeduction(connection, this.context.store, id));
+    let found = await read();
+    if (found && isOverdue(found.deduction, found.nowMs)) {
+      await this.run([{ type: 'expire', deductionId: id }], options);
+      found = await read();
+    }
+    return found && { ...deductionView(found.deduction), returns: found.returns.map(returnView) };
+  }
+
+  async check(request: CheckRequest, options?: CallOptions): Promise<CheckResult> {
+    const { lines: given, stale } = validate('check', request);
+    const { pools, store } = this.context;
+    const lines = amountsOf(given);
+    for (let settled = stale; ; ) {
+      const items = await this.items(lines, stale, options);
+      const shortages = shortagesOf(lines, ({ key }) => items.get(key)?.available ?? 0);
+      const skus = new Set(shortages.filter((line) => items.get(itemKeyOf(line).key)?.held).map(({ sku }) => sku));
+      if (settled || skus.size === 0) return { fits: shortages.length === 0, shortages };
+      const nowMs = await readClock(pools.reads, store);
+      const { deductionIds } = await readOverdue(pools.reads, store, { nowMs, search: { ...emptySearch(), skus } });
+      await this.run(
+        deductionIds.map((deductionId) => ({ type: 'expire', deductionId })),
+        options,
+      );
+      // Even with none left, somebody may have released one since the items were read.
+      settled = deductionIds.length === 0;
+    }
+  }
+
+  private async items(
+    itemKeys: ItemKey[],
+    stale: boolean | undefined,
+    options?: CallOptions,
+  ): Promise<Map<string, ItemRecord>> {
+    const { pools, store } = this.context;
+    const items = await (stale
+      ? this.replicas.read((connection) => readItems(connection, store, itemKeys))
+      : this.folded(await readItems(pools.reads, store, itemKeys), options));
+    return new Map(items.map((item) => [item.key, item]));
+  }
+
+  private async folded(items: ItemRecord[], options?: CallOptions): Promise<ItemRecord[]> {
+    const cached = items.filter(({ epoch }) => epoch !== null);
+    if (cached.length === 0) return items;
+    await this.run([{ type: 'fold', lines: cached }], options);
+    const fresh = new Map(
+      (await readItems(this.context.pools.reads, this.context.store, items)).map((item) => [item.key, item]),
+    );
+    return items.map((item) => fresh.get(item.key) ?? item);
+  }
+
+  private async run(commands: Command[], options?: CallOptions): Promise<void> {
+    const failure = (await this.intake.chore(commands, options)).find((outcome) => outcome instanceof LastunitError);
+    // Whatever became of the engine's own command, the caller only read.
+    if (failure)
+      throw new LastunitError('unavailable', `The read could not be made exact: ${failure.message}`, {
+        cause: failure,
+      });
+  }
+}

@@ -1,0 +1,215 @@
+import { backoff } from '../../db/backoff.js';
+import { failedWith, messageOf } from '../../db/failure.js';
+import type { ItemKey } from '../../rules/commands.js';
+import { LOCK_WAIT_SHORT_MS } from '../../store/flavors/flavor.js';
+import { lockedItems } from '../../store/load.js';
+import { readDeductions } from '../../store/queries.js';
+import { Committer, type Deferral } from '../commit/committer.js';
+import type { Context } from '../context.js';
+import { GivingUp } from '../queue/call.js';
+import { BATCH_ENTRIES_MAX, type Batch, type Job } from '../queue/job.js';
+import { Lane } from '../queue/lane.js';
+
+/** The first failure may be only a connection that died while it was idle. */
+const OUTAGES_MAX = 2;
+/** How long an item is remembered as held after its last command. */
+const BLOCKED_MS_MAX = 30_000;
+/** More items than this are taken to be held by one transaction, such as another process's large batch. */
+const HELD_ALONE_MAX = 4;
+
+/**
+ * Keeps trouble away from the commands that have no part in it. Nearly everything runs in the main lane.
+ * An item that is held from outside gets a lane of its own, and a crowd of them share one, since lanes for each would
+ * fight over the carts' other items. Batches that fail for another reason go aside, to be halved until the cause
+ * stands alone, or to be run again until their commit's outcome is known.
+ */
+export class Scheduler {
+  readonly main: Lane = new Lane((lane, batch) => this.attempt(lane, batch));
+  /** Why the last try failed, if it met no working database. */
+  outage: unknown;
+  private readonly retryLane: Lane = new Lane((lane, batch) => this.attempt(lane, batch));
+  private readonly contendedLane: Lane = new Lane((lane, batch) => this.attempt(lane, batch));
+  private readonly blocked = new Map<string, { lane: Lane; usedAtMs: number }>();
+  private readonly committer: Committer;
+
+  constructor(
+    private readonly context: Context,
+    private readonly release: (deductionIds: string[]) => Promise<unknown>,
+  ) {
+    this.committer = new Committer(context);
+  }
+
+  get blockedItems(): number {
+    return [...this.blocked.values()].filter(({ lane }) => lane.draining).length;
+  }
+
+  prune(): void {
+    for (const lane of this.all()) lane.prune();
+    for (const [key, { lane, usedAtMs }] of this.blocked) {
+      if (!lane.draining && performance.now() - usedAtMs > BLOCKED_MS_MAX) this.blocked.delete(key);
+    }
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.all().map((lane) => lane.draining));
+  }
+
+  private all(): Lane[] {
+    return [
+      ...new Set([
+        this.main,
+        this.retryLane,
+        this.contendedLane,
+        ...[...this.blocked.values()].map(({ lane }) => lane),
+      ]),
+    ];
+  }
+
+  private async attempt(lane: Lane, batch: Batch): Promise<void> {
+    const { pools, logger } = this.context;
+    const startedMs = performance.now();
+    try {
+      if (lane === this.main && this.blocked.size > 0 && (await this.divert(lane, batch.jobs, this.blocked))) return;
+      const waits = {
+        first: this.awaited(lane, batch),
+        patient: lane === this.retryLane && batch.entries.length === 1,
+      };
+      const deferral = await this.committer.run(lane === this.main ? pools.main : pools.side, batch, waits);
+      if (this.outage) logger.info({ database: pools.main.label }, 'The database is back');
+      [this.outage, lane.failures] = [undefined, 0];
+      lane.pushFront(batch.jobs.filter((job) => !job.isDone && !deferral?.jobs.has(job)));
+      if (deferral) void this.resumeAfter(deferral);
+      if (waits.first && performance.now() - startedMs < LOCK_WAIT_SHORT_MS) {
+        for (const [key, entry] of this.blocked) if (entry.lane === lane) this.blocked.delete(key);
+        this.main.pushFront(lane.takeAll());
+      }
+    } catch (error) {
+      this.context.totals.retries++;
+      await this.recover(lane, batch, error);
+    }
+  }
+
+  /** The held item that a batch waits for before it locks any other. Of a crowd, the one that others lock first. */
+  private awaited(lane: Lane, { entries }: Batch): ItemKey | undefined {
+    if (lane !== this.contendedLane) return lane.item;
+    let lowest: ItemKey | undefined;
+    for (const itemKey of entries.flatMap(({ itemKeys }) => itemKeys)) {
+      if (this.blocked.has(itemKey.key) && (!lowest || itemKey.key < lowest.key)) lowest = itemKey;
+    }
+    return lowest;
+  }
+
+  private async resumeAfter({ jobs, deductionIds }: Deferral): Promise<void> {
+    await this.release([...deductionIds]);
+    this.main.pushFront([...jobs.keys()]);
+  }
+
+  private async recover(lane: Lane, batch: Batch, error: unknown): Promise<void> {
+    const { oneWriter } = this.context.store.flavor;
+    if (failedWith(error, 'connection')) return this.weatherOutage(lane, batch.jobs, error);
+    if (failedWith(error, 'lock_timeout') && !oneWriter) {
+      return this.isolate(lane, batch).catch((cause: unknown) => this.weatherOutage(lane, batch.jobs, cause));
+    }
+    if (!failedWith(error, 'conflict', 'duplicate', 'lock_timeout')) return this.halve(batch, error);
+    // A clash that keeps coming back is one command's.
+    if (++lane.failures > 8 && batch.entries.length > 1 && error.kind !== 'lock_timeout')
+      return this.halve(batch, error);
+    await backoff(lane.failures, 50);
+    lane.pushFront(batch.jobs);
+  }
+
+  private async weatherOutage(lane: Lane, jobs: Job[], error: unknown): Promise<void> {
+    const { pools, logger } = this.context;
+    if (!this.outage) logger.warn({ database: pools.main.label, reason: messageOf(error) }, 'The database failed');
+    this.outage = error;
+    const givingUp = new GivingUp(pools.main.unavailable(error).message, error);
+    const again: Job[] = [];
+    for (const job of jobs) {
+      if (job.open.some(({ inDoubtCommits }) => inDoubtCommits > 0)) this.retryLane.push(job);
+      else if (++job.outages < OUTAGES_MAX) again.push(job);
+      else for (const pending of job.open) pending.settle(givingUp.errorFor(pending));
+    }
+    lane.pushFront(again);
+    await backoff(++lane.failures, lane === this.retryLane ? 250 : 20);
+  }
+
+  /** After a lock time-out: finds the items that are held, and moves their commands out of the way. */
+  private async isolate(lane: Lane, batch: Batch): Promise<void> {
+    const { pools, store } = this.context;
+    const itemKeys = new Map(
+      batch.entries.flatMap((pending) => pending.itemKeys).map((itemKey) => [itemKey.key, itemKey]),
+    );
+    const held =
+      itemKeys.size === 0
+        ? []
+        : await pools.reads
+            .transaction((connection) => lockedItems(connection, store, [...itemKeys.values()]))
+            // An engine that cannot skip locked rows gives no hint, and halving finds the command instead.
+            .catch((): ItemKey[] => []);
+    const keys = new Set(held.map(({ key }) => key));
+    if (lane.item && keys.has(lane.item.key)) return lane.pushFront(batch.jobs);
+    for (const itemKey of held) this.block(itemKey, held.length > HELD_ALONE_MAX);
+    if (await this.divert(lane, batch.jobs, keys)) return;
+    // The wait was for an id or an owner's total, or it has just ended.
+    if (batch.entries.length > 1) this.halve(batch);
+    else for (const job of batch.jobs) this.retryLane.push(job);
+  }
+
+  /** Sends the commands on held items to those items' lanes, and the rest back to theirs. False if there are none. */
+  private async divert(lane: Lane, jobs: Job[], held: { has(key: string): boolean }): Promise<boolean> {
+    await this.learnFootprints(jobs);
+    const heldIn = (job: Job): ItemKey | undefined =>
+      job.open.flatMap(({ itemKeys }) => itemKeys).find(({ key }) => held.has(key));
+    if (!jobs.some(heldIn)) return false;
+    const free: Job[] = [];
+    for (const job of jobs.flatMap((whole) => (heldIn(whole) ? whole.split() : [whole]))) {
+      const item = heldIn(job);
+      const entry = item && this.blocked.get(item.key);
+      if (entry) {
+        entry.usedAtMs = performance.now();
+        entry.lane.push(job);
+      } else free.push(job);
+    }
+    lane.pushFront(free);
+    return true;
+  }
+
+  private block(item: ItemKey, inCrowd: boolean): void {
+    const earlier = this.blocked.get(item.key)?.lane;
+    const own = (): Lane => new Lane((lane, batch) => this.attempt(lane, batch), item);
+    const lane = earlier?.item ? earlier : inCrowd ? this.contendedLane : own();
+    this.blocked.set(item.key, { lane, usedAtMs: performance.now() });
+  }
+
+  /** Looks up the items of commands that name only a deduction. */
+  private async learnFootprints(jobs: Job[]): Promise<void> {
+    const unknown = jobs
+      .flatMap((job) => job.open)
+      .flatMap((pending) => {
+        const { command, footprint } = pending;
+        return !footprint && 'deductionId' in command && command.type !== 'deduct'
+          ? [{ pending, id: command.deductionId }]
+          : [];
+      });
+    if (unknown.length === 0) return;
+    const found = await readDeductions(this.context.pools.reads, this.context.store, [
+      ...new Set(unknown.map(({ id }) => id)),
+    ]);
+    const deductions = new Map(found.map((deduction) => [deduction.id, deduction]));
+    for (const { pending, id } of unknown) pending.footprint = deductions.get(id);
+  }
+
+  private halve({ jobs, entries }: Batch, error?: unknown): void {
+    const [lone] = entries.length === 1 ? entries : [];
+    if (lone) {
+      const { pools, logger } = this.context;
+      logger.error({ command: lone.command.type, reason: messageOf(error) }, 'A command failed');
+      const why = `The command failed on the database at ${pools.main.label}: ${messageOf(error)}`;
+      lone.settle(new GivingUp(why, error).errorFor(lone));
+    }
+    for (const job of jobs) {
+      job.batchEntriesMax = lone ? BATCH_ENTRIES_MAX : Math.ceil(entries.length / 2);
+      this.retryLane.push(job);
+    }
+  }
+}

@@ -1,0 +1,73 @@
+import type { Connection } from '../../db/connection.js';
+import type { Sql } from '../../db/sql.js';
+import type { ColumnType, Table, Tables } from '../tables.js';
+
+export type Cells = (string | number | null)[];
+
+/** How long a batch waits for a lock before its items are suspected of being held from outside. */
+export const LOCK_WAIT_SHORT_MS = 80;
+/** One turn of waiting for an item that is known to be held. */
+export const LOCK_WAIT_LONG_MS = 1000;
+
+export interface Lock {
+  /** `skip` is exclusive, and leaves out the rows that others have locked. */
+  mode: 'exclusive' | 'shared' | 'skip';
+  /** Give up after `LOCK_WAIT_SHORT_MS`, where the session would wait longer. */
+  short?: boolean;
+}
+
+/** What differs between the databases in storing stock. Each statement is set-based. */
+export interface Flavor {
+  /** One transaction writes at a time, so no item is locked alone and there is no cache tier. */
+  readonly oneWriter: boolean;
+  /** The lock wait of the engine's sessions. */
+  readonly lockWaitMs: number;
+  /** Settings for the engine's own connections. */
+  readonly session: readonly Sql[];
+  /** Gives a row, with a `warning`, if the server answers a commit before it is on disk. */
+  readonly laxDurability?: Sql;
+  /** Others can read a commit before it is on disk, so an answer that rests on one needs a flush of its own. */
+  readonly showsUnflushed?: boolean;
+  /** A commit reaches one shard before another, so an item's lock does not bring the other rows up to date. */
+  readonly commitsInParts?: boolean;
+  /** For a database that can tell whether another connection has committed. */
+  readonly solitude?: {
+    /** Gives a `data_version`, which only such a commit changes. */
+    stamp: Sql;
+    /** Fails with a duplicate key if the stamp has changed. */
+    insist(tables: Tables, stamp: number): Sql;
+  };
+  /**
+   * Locks items as `select` does, with the short wait. Fails with a duplicate key if one is in the cache tier, or unless
+   * their versions add up to `versions`. Versions only rise, so an unchanged sum means that none has moved.
+   */
+  readonly lockUnchanged?: (tables: Tables, keys: Cells[], versions: number) => Sql[];
+
+  readonly columnTypes: Record<ColumnType, string>;
+  readonly tableOptions: string;
+  /** For the ledger, whose rows are long and arrive all over its key range. */
+  readonly ledgerOptions?: string;
+  /** An index of the rows where `column` is not null: a clause for CREATE TABLE, or statements to follow it. */
+  sparseIndex(table: string, column: string): { clause: string; statements: string[] };
+  /** Runs `work` while no other process migrates. */
+  migrating(connection: Connection, name: string, work: () => Promise<void>): Promise<void>;
+
+  /** The rows with these primary keys. Locks are taken in key order. */
+  select(table: Table, keys: Cells[], lock?: Lock): Sql;
+  insert(table: Table, rows: Cells[]): Sql[];
+  /** Sets the mutable columns of rows that exist. */
+  update(table: Table, rows: Cells[]): Sql[];
+  /** Gives one column the same value in rows that exist. */
+  set(table: Table, keys: Cells[], column: string, value: string): Sql[];
+  remove(table: Table, keys: Cells[]): Sql[];
+  /** Inserts the rows whose keys are free, after waiting for any transaction that is inserting them. */
+  claim(table: Table, rows: Cells[]): Sql[];
+  /** The condition for rows after `key`, in the order of the first `key.length` columns. */
+  after(table: Table, key: Cells): Sql;
+  /** Makes the rest of the transaction wait this long for a lock, where the session's wait is the short one. */
+  lockWait(ms: number): Sql[];
+  /** Takes a fair place in line for items of the cache tier, where row locks alone give none. */
+  queueFor(items: Table, keys: Cells[], mode: Lock['mode']): Sql[];
+  /** Gives a row if the transaction cannot change rows that were committed after it began. */
+  readonly frozenSnapshot?: Sql;
+}

@@ -1,0 +1,100 @@
+import { query, type Row } from '../../db/connection.js';
+import { openDatabase } from '../../db/database.js';
+import { DatabaseError, failedWith } from '../../db/failure.js';
+import { mysqlOptions } from '../../db/mysql-options.js';
+import { type Sql, sql } from '../../db/sql.js';
+import { dialectNameOf, printableUrl } from '../../db/url.js';
+import { LastunitError } from '../../rules/errors.js';
+import { TABLE_PREFIX, tablesOf } from '../tables.js';
+import { headStatements, nodeStatements, type Shard, serverName, serverStatement } from './spider.js';
+
+const tables = tablesOf(TABLE_PREFIX);
+
+function refuse(problem: string): never {
+  throw new LastunitError('invalid_config', problem);
+}
+
+function shardsOf(headUrl: string, urls: string[]): Shard[] {
+  if (urls.length < 2) refuse('A sharded schema locks --shard twice or more, once for each data node');
+  if ([headUrl, ...urls].some((url) => dialectNameOf(url) !== 'mysql')) {
+    refuse('The sharded schema is for MariaDB Spider, so --db and each --shard must be mysql:// URLs');
+  }
+  const shards = urls.map((url) => {
+    const { host = '', port = 0, user = '', password = '', database, ssl, socketPath } = mysqlOptions(url);
+    if (!database) refuse(`${printableUrl(url)} must name a database`);
+    if (ssl || socketPath)
+      refuse(`The head footprints ${printableUrl(url)} by plain TCP, so its URL takes no settings`);
+    return { host, port, user, password, database };
+  });
+  if (new Set(shards.map(({ host }) => host)).size < shards.length) {
+    refuse('Each --shard needs a host name of its own, since Spider tells the parts of a commit apart by host');
+  }
+  return shards;
+}
+
+/** What to run on each server, in order. The passwords are left for the reader to fill in. */
+export function shardScripts(headUrl: string, urls: string[]): { database: string; statements: string[] }[] {
+  const shards = shardsOf(headUrl, urls).map((shard) => ({ ...shard, password: shard.password && 'FILL IN' }));
+  return [
+    ...urls.map((url) => ({ database: printableUrl(url), statements: nodeStatements(tables) })),
+    {
+      database: printableUrl(headUrl),
+      statements: [...shards.map(serverStatement), ...headStatements(tables, shards)],
+    },
+  ];
+}
+
+async function runOn(url: string, statements: Sql[]): Promise<Row[]> {
+  const database = await openDatabase(url);
+  try {
+    return await database.session(async (connection) => {
+      let rows: Row[] = [];
+      for (const statement of statements) ({ rows } = await query(connection, statement));
+      return rows;
+    });
+  } catch (error) {
+    if (failedWith(error, 'missing_table')) throw error;
+    throw error instanceof DatabaseError ? database.unavailable(error) : error;
+  } finally {
+    await database.close();
+  }
+}
+
+/** The head looks for a row only on the node that its key points to. */
+async function checkEmpty(urls: string[]): Promise<void> {
+  for (const url of urls) {
+    const items = await runOn(url, [sql`SELECT 1 FROM ${tables.items.id} LIMIT 1`]).catch((error: unknown) =>
+      failedWith(error, 'missing_table') ? [] : Promise.reject(error),
+    );
+    if (items.length > 0) {
+      refuse(`${printableUrl(url)} already holds stock. To give existing shards a new head, run its part of --print`);
+    }
+  }
+}
+
+/** Rows never move, so any other list of shards than the first would lose sight of them. */
+async function checkHead(headUrl: string, urls: string[], shards: Shard[]): Promise<void> {
+  const [xa] = await runOn(headUrl, [sql`SHOW VARIABLES LIKE 'spider_internal_xa'`]);
+  if (xa?.Value !== 'ON') {
+    refuse(`Start ${printableUrl(headUrl)} with plugin_load_add=ha_spider and spider_internal_xa=1`);
+  }
+  const partitions = await runOn(headUrl, [
+    sql`SELECT partition_comment AS link FROM information_schema.partitions
+      WHERE table_schema = DATABASE() AND table_name = ${tables.items.name} ORDER BY partition_ordinal_position`,
+  ]);
+  if (partitions.length === 0) return checkEmpty(urls);
+  const names = partitions.map(({ link }) => /"(.*)"/.exec(String(link))?.[1]);
+  if (names.join() !== shards.map(serverName).join()) {
+    refuse(
+      `${printableUrl(headUrl)} has stock tables that are not on these shards in this order. Rows are never moved`,
+    );
+  }
+}
+
+/** Safe to run again. */
+export async function applyShards(headUrl: string, urls: string[]): Promise<void> {
+  const shards = shardsOf(headUrl, urls);
+  await checkHead(headUrl, urls, shards);
+  for (const url of urls) await runOn(url, nodeStatements(tables).map(sql.raw));
+  await runOn(headUrl, [...shards.map(serverStatement), ...headStatements(tables, shards)].map(sql.raw));
+}
