@@ -1,4 +1,5 @@
 import { LastunitError } from '../rules/errors.js';
+import { explainBundling } from './bundling.js';
 import type { Borrowed, Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
 import { DatabaseError, failedWith, messageOf, unusableConnection } from './failure.js';
 import { Pool } from './pool.js';
@@ -150,7 +151,7 @@ export class Database implements Connection {
 
 /** Loads the URL's driver. Connections are opened as statements need them. */
 export async function openDatabase(url: string, options: DatabaseOptions = {}): Promise<Database> {
-  const { driver } = await drivers[dialectNameOf(url)]();
+  const { driver } = await drivers[dialectNameOf(url)]().catch(explainBundling);
   return new Database(driver, url, options);
 }
 

@@ -1,0 +1,26 @@
+// Jest with no configuration, which loads only CommonJS.
+const { readdirSync } = require('node:fs');
+const { dirname, join } = require('node:path');
+const { LastunitError, openStock } = require('lastunit');
+const { connect } = require('lastunit/client');
+const { exports: entryPoints } = require('lastunit/package.json');
+const { databaseUrls, sellOut } = require('./sale.cjs');
+
+jest.setTimeout(60_000);
+
+test.each(databaseUrls)('the library sells out on %s', async (url) => {
+  await sellOut(await openStock({ url }), LastunitError);
+});
+
+test('the client sells out', () => sellOut(connect({ url: process.env.SERVICE_URL }), LastunitError));
+
+test.each(Object.keys(entryPoints))('%s loads', (path) => {
+  expect(Object.keys(require(`lastunit${path.slice(1)}`))).not.toEqual([]);
+});
+
+test('so does every part that loads only when it is used', () => {
+  const folder = join(dirname(require.resolve('lastunit')), 'chunks');
+  const parts = readdirSync(folder).filter((name) => name !== 'sqlite-worker.js');
+  expect(parts).not.toEqual([]);
+  for (const name of parts) require(join(folder, name));
+});
