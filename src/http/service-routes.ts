@@ -1,12 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { RouteContext } from './context.js';
-import { docsPage } from './docs-page.js';
 import { metricsText } from './metrics.js';
 import { openApiDocument } from './openapi.js';
 
 const READY_DEADLINE_MS = 2000;
-const DOCS_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 
 /** The routes about the service itself. */
 export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond }: RouteContext): void {
@@ -20,12 +18,8 @@ export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond
     );
   });
 
-  const document = openApiDocument();
-  const page = docsPage(document);
-  app.get('/openapi.json', open, () => document);
-  app.get('/docs', open, (_request, reply) => {
-    reply.type('text/html; charset=utf-8').header('content-security-policy', DOCS_POLICY).send(page);
-  });
+  const document = Buffer.from(JSON.stringify(openApiDocument()));
+  app.get('/openapi.json', open, (_request, reply) => reply.type('application/json; charset=utf-8').send(document));
 
   const register = new Registry();
   collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 100 });

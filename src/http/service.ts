@@ -7,6 +7,7 @@ import { invalid } from '../rules/validate.js';
 import type { Access } from './access.js';
 import { addConsole } from './console.js';
 import type { RouteContext } from './context.js';
+import { addDocsPage } from './docs-page.js';
 import { PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
 import { Responder, requestIdOf } from './responder.js';
 import { addServiceRoutes } from './service-routes.js';
@@ -17,6 +18,7 @@ import { Traffic } from './traffic.js';
 const ROUTE_GROUPS: ((app: FastifyInstance, context: RouteContext) => void | Promise<void>)[] = [
   addStockRoutes,
   addServiceRoutes,
+  addDocsPage,
   addConsole,
 ];
 
@@ -27,7 +29,7 @@ export interface ServiceOptions {
   host: string;
   port: number;
   deadlineMs: number;
-  /** How long a request may take to arrive. */
+  /** How long a request may take to arrive, and how long a caller may leave its answer unread. */
   requestTimeoutMs: number;
 }
 
@@ -39,7 +41,8 @@ export interface Service {
 
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { stock, access, log, host, port, deadlineMs, requestTimeoutMs } = options;
-  const context: RouteContext = { stock, access, deadlineMs, traffic: new Traffic(), respond: new Responder(log) };
+  const respond = new Responder(log);
+  const context: RouteContext = { stock, access, deadlineMs, traffic: new Traffic(), respond };
   const app = createApp(context, requestTimeoutMs);
   for (const addRoutes of ROUTE_GROUPS) app.register(async (scope) => addRoutes(scope, context));
   await app.listen({ host, port, backlog: 4096 });

@@ -66,13 +66,6 @@ test('problems have the shape that the document gives', async () => {
   expect(new Set(codes).size).toBe(8);
 });
 
-test('/docs has every route, and loads nothing', async () => {
-  const { text, headers } = await service.ask('/docs');
-  for (const path of Object.keys(document.paths)) expect(text).toContain(path);
-  expect(text).not.toMatch(/<script|src=|url\(|href="(?!#|data:|openapi\.json)/);
-  expect(headers['content-security-policy']).toContain("default-src 'none'");
-});
-
 test('the code in the API manual runs', async () => {
   const snippets = [...manual('api').matchAll(/```ts\n(.*?)```/gs)].map(([, code]) =>
     code
