@@ -29,7 +29,7 @@ export function addServe(program: Command): void {
     .addOption(setting('--deadline-ms <ms>', 'how long a call may wait').argParser(milliseconds).default(30_000))
     .addOption(setting('--waiting-max <n>', 'how many commands may wait').argParser(wholeNumber(1)).default(20_000))
     .addOption(
-      setting('--request-timeout-ms <ms>', 'how long a request may take to arrive')
+      setting('--request-timeout-ms <ms>', 'how long a request may take to arrive, or an answer lie unread')
         .argParser(milliseconds)
         .default(30_000),
     )
@@ -65,6 +65,9 @@ async function serve(flags: ServeFlags): Promise<void> {
     { level: flags.logLevel, timestamp: stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
     destination({ dest: process.stderr.fd, sync: true }),
   );
+  // A person at a terminal gets one plain line, in place of the log of starting and stopping.
+  const inTerminal = process.stderr.isTTY && flags.logLevel !== 'silent';
+  const lifeLevel = inTerminal ? 'debug' : 'info';
   const limits = { replicaLagMsMax, deadlineMs, waitingMax };
   const stock = await openStock({ ...stockOptions(flags), ...limits, replicas: replica, cache, logger: log });
   try {
@@ -72,14 +75,21 @@ async function serve(flags: ServeFlags): Promise<void> {
       explainListen,
     );
     const stopped = stopSignal();
-    log.info({ url: service.url }, `listening on ${service.url}`);
+    if (inTerminal) console.error(greeting(service.url));
+    log[lifeLevel]({ url: service.url }, `listening on ${service.url}`);
     if (flags.json) console.log(JSON.stringify({ url: service.url }));
-    log.info({ signal: await stopped }, 'draining');
+    log[lifeLevel]({ signal: await stopped }, 'draining');
     await service.drain();
   } finally {
     await stock.close();
   }
-  log.info('stopped');
+  log[lifeLevel]('stopped');
+}
+
+function greeting(url: string): string {
+  // An address that stands for every interface is not one that a browser can open.
+  const page = url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//localhost:');
+  return `lastunit is listening on ${url}. Open ${page}/ for the console, or ${page}/docs for the API.`;
 }
 
 function explainListen(error: NodeJS.ErrnoException): never {
