@@ -4,8 +4,10 @@ import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import type { Failure } from '../rules/results.js';
 import { failureOf, PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
+import { UnreadAnswers } from './unread-answers.js';
 
 const LINES_PER_SECOND_MAX = 20;
+const LONG_TEXT_LENGTH = 64 * 1024;
 
 const idPrefix = `${randomBytes(4).toString('hex')}-`;
 let idsGiven = 0;
@@ -22,11 +24,13 @@ export class Responder {
   draining = false;
   readonly #log: Logger;
   readonly #logsAll: boolean;
+  readonly #unread: UnreadAnswers;
   #second = 0;
   #lines = 0;
   #skipped = 0;
 
-  constructor(log: Logger) {
+  constructor(log: Logger, unreadMsMax: number) {
+    this.#unread = new UnreadAnswers(unreadMsMax, (reason) => this.#mayLog() && log.warn(reason));
     this.#log = log;
     this.#logsAll = log.isLevelEnabled('debug');
   }
@@ -40,7 +44,7 @@ export class Responder {
   line(reply: FastifyReply, type: string, value: unknown, last: boolean): void {
     const { raw } = reply.hijack();
     if (!raw.headersSent) raw.writeHead(200, this.#withCommon(reply, ['content-type', type]));
-    raw[last ? 'end' : 'write'](`${JSON.stringify(value)}\n`, 'utf8');
+    this.#unread.send(raw, compact(`${JSON.stringify(value)}\n`), last);
     if (last && this.#logsAll) this.#log.debug(describe(reply, 200), 'request answered');
   }
 
@@ -75,13 +79,14 @@ export class Responder {
   }
 
   // Straight to Node's response: Fastify's own path adds hooks and header copies that nothing here needs.
-  #send(reply: FastifyReply, status: number, body: string, headers: string[]): void {
+  #send(reply: FastifyReply, status: number, text: string, headers: string[]): void {
     if (reply.raw.headersSent) {
       reply.raw.destroy();
       return;
     }
+    const body = compact(text);
     headers.push('content-length', String(Buffer.byteLength(body)));
-    reply.hijack().raw.writeHead(status, this.#withCommon(reply, headers)).end(body);
+    this.#unread.send(reply.hijack().raw.writeHead(status, this.#withCommon(reply, headers)), body, true);
   }
 
   #withCommon({ request }: FastifyReply, headers: string[]): string[] {
@@ -99,6 +104,9 @@ export class Responder {
     return false;
   }
 }
+
+/** Node keeps a text beside its bytes until they are sent, so a long one is handed over as bytes alone. */
+const compact = (text: string): string | Buffer => (text.length < LONG_TEXT_LENGTH ? text : Buffer.from(text));
 
 function levelOf(status: number): 'error' | 'warn' | 'info' | 'debug' {
   if (status >= 500) return status === 500 ? 'error' : 'warn';

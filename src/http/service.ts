@@ -41,7 +41,7 @@ export interface Service {
 
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { stock, access, log, host, port, deadlineMs, requestTimeoutMs } = options;
-  const respond = new Responder(log);
+  const respond = new Responder(log, requestTimeoutMs);
   const context: RouteContext = { stock, access, deadlineMs, traffic: new Traffic(), respond };
   const app = createApp(context, requestTimeoutMs);
   for (const addRoutes of ROUTE_GROUPS) app.register(async (scope) => addRoutes(scope, context));
