@@ -2,8 +2,8 @@ import { access, constants, stat, writeFile } from 'node:fs/promises';
 import { constants as os } from 'node:os';
 import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { wentWrong } from '../race/report.js';
-import { SCHEMES } from '../race/schemes.js';
+import { SCHEMES } from '../race/contenders/schemes.js';
+import { wentWrong } from '../race/report/report.js';
 import { LastunitError } from '../rules/errors.js';
 import { EXIT } from './exit.js';
 import { dbOption, jsonOption, setting, wholeNumber } from './options.js';
@@ -62,8 +62,8 @@ async function run({ db, html, json, ...flags }: RaceFlags): Promise<void> {
     process.exitCode = 128 + os.signals[stopping.signal.reason as NodeJS.Signals];
     return;
   }
-  console.log(json ? JSON.stringify(report, null, 2) : (await import('../race/text.js')).reportText(report));
-  if (html !== undefined) await writeFile(html, (await import('../race/html.js')).reportHtml(report));
+  console.log(json ? JSON.stringify(report, null, 2) : (await import('../race/report/text.js')).reportText(report));
+  if (html !== undefined) await writeFile(html, (await import('../race/report/html.js')).reportHtml(report));
   if (report.schemes.some((result) => result.safe && wentWrong(result))) process.exitCode = EXIT.refused;
 }
 

@@ -3,15 +3,15 @@ import { query } from '../db/connection.js';
 import { type Database, openDatabase } from '../db/database.js';
 import { DatabaseError } from '../db/failure.js';
 import { sql } from '../db/sql.js';
-import { interleave } from './interleave.js';
-import { rush, sellOuts } from './load.js';
-import type { Interleaving, Report, SchemeResult } from './report.js';
-import { SCHEMES, type Scheme } from './schemes.js';
-import { Scratch } from './scratch.js';
-import { SCRIPTS } from './scripts.js';
-import { checkServers, clearRedis } from './servers.js';
-import type { Track } from './track.js';
-import { WorkerHandle } from './worker-handle.js';
+import { SCHEMES, type Scheme } from './contenders/schemes.js';
+import type { Interleaving, Report, SchemeResult } from './report/report.js';
+import { interleave } from './scenarios/interleave.js';
+import { rush, sellOuts } from './scenarios/load.js';
+import { SCRIPTS } from './scenarios/scripts.js';
+import { Scratch } from './track/scratch.js';
+import { checkServers, clearRedis } from './track/servers.js';
+import type { Track } from './track/track.js';
+import { WorkerHandle } from './workers/worker-handle.js';
 
 export interface RaceOptions extends Omit<Track, 'prefix'> {
   processes: number;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { openDatabase } from '../db/database.js';
-import type { Table, TableOptions } from '../rows/api.js';
-import { openRows } from '../rows/open.js';
+import { openDatabase } from '../../db/database.js';
+import type { Table, TableOptions } from '../../rows/api.js';
+import { openRows } from '../../rows/open.js';
+import { KEYS, openScratchEngine, scratchRedisOf, type Track } from '../track/track.js';
 import { type Contender, jobsOf, ROUTE_RETRY } from './contender.js';
 import { SCHEMES } from './schemes.js';
-import { KEYS, openScratchEngine, scratchRedisOf, type Track } from './track.js';
 import { handWritten } from './unsafe.js';
 
 function settingsOf(name: string, track: Track): Pick<TableOptions, 'guard' | 'lock'> {

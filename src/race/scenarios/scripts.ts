@@ -1,4 +1,4 @@
-import type { Job } from './stall.js';
+import type { Job } from '../workers/stall.js';
 
 /** An order of events that is forced on a scheme's real code, in the real worker processes. */
 export interface Script {

@@ -1,13 +1,13 @@
 // The schemes that go wrong, and the two baselines. Nothing outside the race may use them.
 import { randomUUID } from 'node:crypto';
-import { query, type Row } from '../db/connection.js';
-import type { Database } from '../db/database.js';
-import { type Sql, sql } from '../db/sql.js';
-import type { Retry } from '../rows/api.js';
-import { lockInProcess } from '../rows/locks/mutex.js';
-import { LOST, Tries } from '../rows/tries.js';
+import { query, type Row } from '../../db/connection.js';
+import type { Database } from '../../db/database.js';
+import { type Sql, sql } from '../../db/sql.js';
+import type { Retry } from '../../rows/api.js';
+import { lockInProcess } from '../../rows/locks/mutex.js';
+import { LOST, Tries } from '../../rows/tries.js';
+import { KEYS, type ScratchTable, type Track, tableOf } from '../track/track.js';
 import { type Contender, jobsOf, type Outcome, ROUTE_RETRY } from './contender.js';
-import { KEYS, type ScratchTable, type Track, tableOf } from './track.js';
 
 type Jobs = Omit<Contender, 'close'>;
 

@@ -1,9 +1,9 @@
-import type { Row } from '../db/connection.js';
-import { LastunitError } from '../rules/errors.js';
-import type { AfterRead, Contender, Outcome } from './contender.js';
-import { openContender } from './contenders.js';
-import { ORDER_UNITS } from './report.js';
-import type { Track } from './track.js';
+import type { Row } from '../../db/connection.js';
+import { LastunitError } from '../../rules/errors.js';
+import type { AfterRead, Contender, Outcome } from '../contenders/contender.js';
+import { openContender } from '../contenders/open.js';
+import { ORDER_UNITS } from '../report/report.js';
+import type { Track } from '../track/track.js';
 
 export interface Tally {
   accepted: number;

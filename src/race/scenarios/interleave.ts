@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Row } from '../db/connection.js';
-import type { Outcome } from './contender.js';
+import type { Row } from '../../db/connection.js';
+import type { Outcome } from '../contenders/contender.js';
+import type { Scheme } from '../contenders/schemes.js';
+import type { Interleaving, Step } from '../report/report.js';
+import type { Scratch } from '../track/scratch.js';
+import type { Halt } from '../workers/stall.js';
+import type { WorkerHandle } from '../workers/worker-handle.js';
 import { showJob, showRow, tell } from './narration.js';
-import type { Interleaving, Step } from './report.js';
-import type { Scheme } from './schemes.js';
-import type { Scratch } from './scratch.js';
 import type { Script } from './scripts.js';
-import type { Halt } from './stall.js';
-import type { WorkerHandle } from './worker-handle.js';
 
 /** An actor that has not read the row by now is reported as waiting. */
 const HELD_BACK_MS = 150;

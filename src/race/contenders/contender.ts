@@ -1,4 +1,4 @@
-import type { Row } from '../db/connection.js';
+import type { Row } from '../../db/connection.js';
 
 export interface Outcome {
   accepted: boolean;

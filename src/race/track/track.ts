@@ -1,6 +1,6 @@
-import { type Sql, sql } from '../db/sql.js';
-import { openEngine } from '../engine/open.js';
-import type { Stock } from '../engine/stock.js';
+import { type Sql, sql } from '../../db/sql.js';
+import { openEngine } from '../../engine/open.js';
+import type { Stock } from '../../engine/stock.js';
 
 /** Where a race is run. Every process of it gets a copy. */
 export interface Track {

@@ -1,10 +1,10 @@
-import { query, type Row } from '../db/connection.js';
-import type { Database } from '../db/database.js';
-import { messageOf } from '../db/failure.js';
-import { sql } from '../db/sql.js';
-import { tableNames } from '../store/tables.js';
+import { query, type Row } from '../../db/connection.js';
+import type { Database } from '../../db/database.js';
+import { messageOf } from '../../db/failure.js';
+import { sql } from '../../db/sql.js';
+import { tableNames } from '../../store/tables.js';
+import { readRow } from '../contenders/unsafe.js';
 import { enginePrefixOf, KEYS, openScratchEngine, type ScratchTable, type Track, tableOf } from './track.js';
-import { readRow } from './unsafe.js';
 
 /** What a scheme sells from, seen from outside the workers. */
 export interface Shelf {

@@ -1,8 +1,8 @@
-import type { Row } from '../db/connection.js';
-import { withSlot } from './contender.js';
-import type { Step } from './report.js';
-import type { Scheme } from './schemes.js';
-import type { Halt, Job } from './stall.js';
+import type { Row } from '../../db/connection.js';
+import { withSlot } from '../contenders/contender.js';
+import type { Scheme } from '../contenders/schemes.js';
+import type { Step } from '../report/report.js';
+import type { Halt, Job } from '../workers/stall.js';
 
 type Told = Pick<Step, 'action' | 'outcome'>;
 

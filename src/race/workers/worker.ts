@@ -1,5 +1,5 @@
 // A worker process. It ends when its parent hangs up, or dies.
-import { messageOf } from '../db/failure.js';
+import { messageOf } from '../../db/failure.js';
 import { Stall } from './stall.js';
 
 export interface Request {

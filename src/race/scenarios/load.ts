@@ -1,7 +1,7 @@
-import { type Figures, ORDER_UNITS, SELL_OUT_STOCK, SELL_OUTS_MAX } from './report.js';
-import type { Shelf } from './scratch.js';
-import type { Tally } from './stall.js';
-import type { WorkerHandle } from './worker-handle.js';
+import { type Figures, ORDER_UNITS, SELL_OUT_STOCK, SELL_OUTS_MAX } from '../report/report.js';
+import type { Shelf } from '../track/scratch.js';
+import type { Tally } from '../workers/stall.js';
+import type { WorkerHandle } from '../workers/worker-handle.js';
 
 const AMPLE_STOCK = 1_000_000_000;
 /** Uncounted, and the same for every scheme. A shorter one measures the compiler, which has most to do for the engine. */
