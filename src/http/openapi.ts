@@ -3,6 +3,7 @@ import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
 import { requestSchemas } from '../rules/schemas.js';
 import { answerSchemas, ref, type Schema } from './answer-schemas.js';
 import { batchOperation, commandOperations, type Operation, readOperations } from './operations.js';
+import { portable } from './portable-schema.js';
 import { PROBLEM_TYPE } from './problem.js';
 
 type Content = Record<string, { schema: Schema; example?: object }>;
@@ -58,7 +59,7 @@ export function openApiDocument(): OpenApiDocument {
     'Keeps counts right under concurrent writes. Every command is safe to repeat with the same id. ' +
     'States, kinds and codes are open sets: later releases may add to them.';
   const commands = commandOperations.map(({ call }) => [commandName(call), batchCommand(call)]);
-  return {
+  return portable({
     openapi: '3.1.0',
     info: { title: 'lastunit', version, description },
     security: [{ token: [] }, {}],
@@ -67,7 +68,7 @@ export function openApiDocument(): OpenApiDocument {
       schemas: { ...answerSchemas, ...Object.fromEntries(commands) },
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
     },
-  };
+  });
 }
 
 const commandName = (call: string): string => `${call[0]?.toUpperCase()}${call.slice(1)}Command`;
