@@ -1,8 +1,10 @@
 import { defineConfig } from 'vitest/config';
+import { unitTests } from './test/unit-tests.js';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    include: mode === 'unit' ? unitTests() : ['test/**/*.test.ts'],
+    env: mode === 'unit' ? { LASTUNIT_TEST_KINDS: 'sqlite' } : {},
     globalSetup: 'test/servers/shared-servers.ts',
     // Tests wait for servers much of the time, so even two cores keep three busy.
     maxWorkers: 3,
@@ -11,4 +13,4 @@ export default defineConfig({
     // Tests run the build, as users do, so that worker threads and child processes run it too.
     server: { deps: { external: [/\/dist\//] } },
   },
-});
+}));

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { circlesAmong } from './import-graph.js';
 
 /** From the top down. */
 const LAYERS = [
@@ -27,6 +28,12 @@ test('imports point down the layout', () => {
   expect(sources.filter(({ folder }) => depthOf(folder) < 0).map(({ path }) => path)).toEqual([]);
   expect(imports).toContainEqual(expect.objectContaining({ from: 'engine', to: 'store' }));
   expect(imports.filter(({ from, to }) => depthOf(to) <= depthOf(from))).toEqual([]);
+});
+
+test('no file imports itself by way of others, even for a type', () => {
+  const made: Record<string, string[]> = { a: ['b', 'c'], b: ['c'], c: ['a'] };
+  expect(circlesAmong(['a'], (name) => made[name])).toEqual(['a > b > c > a']);
+  expect(circlesAmong(sources.map(({ path }) => join('src', path)))).toEqual([]);
 });
 
 test('the client imports only the rules', () => {
