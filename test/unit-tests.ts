@@ -13,7 +13,8 @@ function staysInProcess(path: string): boolean {
   for (const file of files) {
     const imports = readFileSync(file, 'utf8').match(/^import [^;]*;/gm) ?? [];
     if (imports.some((statement) => REACHES_OUT.test(statement))) return false;
-    for (const helper of importsOf(file)) if (helper.startsWith('test') && !helper.startsWith(HARNESS)) files.add(helper);
+    for (const helper of importsOf(file))
+      if (helper.startsWith('test') && !helper.startsWith(HARNESS)) files.add(helper);
   }
   return true;
 }

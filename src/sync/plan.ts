@@ -3,8 +3,8 @@ import { dialectNameOf } from '../db/url.js';
 import { LastunitError } from '../rules/errors.js';
 import { Errors, Type } from '../rules/typebox.js';
 import type { SourceTable, SyncConfig } from './config.js';
-import { idPart } from './events/change.js';
 import { type Reader, readerOfType } from './events/connect-types.js';
+import { idPart } from './events/ids.js';
 
 export interface TablePlan {
   name: string;

@@ -1,7 +1,7 @@
 import type { Connection } from '../../db/connection.js';
 import { failedWith, messageOf } from '../../db/failure.js';
 import { sql } from '../../db/sql.js';
-import { keyText } from '../events/change.js';
+import { keyText } from '../events/ids.js';
 import { type LockedGroup, lockGroups, markGroups } from '../store/groups.js';
 import { type Parking, park, unpark } from '../store/parked.js';
 import type { Store } from '../store/store.js';

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { SourceRow, SourceValue } from '../config.js';
 import type { Plan, TablePlan } from '../plan.js';
+import { bounded, idPart } from './ids.js';
 import { rowToText, Unreadable } from './json.js';
 import type { Position } from './position.js';
 
@@ -31,20 +31,6 @@ export interface Change {
   image?: Image | undefined;
   /** The row as it was, where the event says. */
   before?: { row: SourceRow; group: Group } | undefined;
-}
-
-export const digest = (bytes: string | Buffer): string => createHash('sha256').update(bytes).digest('hex').slice(0, 32);
-
-const bounded = (text: string, lengthMax: number): string =>
-  text.length <= lengthMax ? text : `${text.slice(0, lengthMax - 33)}#${digest(text)}`;
-
-export const keyText = (value: unknown): string => (Buffer.isBuffer(value) ? value.toString('hex') : String(value));
-
-/** Ids are ASCII without spaces, so that no collation folds or pads them. `7` and `"7"` are one key. */
-export function idPart(value: SourceValue, lengthMax: number): string {
-  const text = keyText(value);
-  if (!text.isWellFormed()) throw new Unreadable('a key holds a lone surrogate');
-  return bounded(encodeURIComponent(text), lengthMax);
 }
 
 const KEY_LENGTH_MAX = 150;

@@ -2,8 +2,8 @@ import type { Consumer, EachBatchPayload, Kafka, TopicPartitionOffset } from 'ka
 import type { Applier } from '../apply/applier.js';
 import { Work } from '../apply/work.js';
 import type { KafkaSettings } from '../config.js';
-import { digest } from '../events/change.js';
 import { decode } from '../events/decode.js';
+import { digest } from '../events/ids.js';
 import { arrivalPosition } from '../events/position.js';
 import type { Progress } from '../progress.js';
 import { createMissingTopics, kafkaClient, kafkaFailure, kafkaSettings } from './client.js';

@@ -1,6 +1,7 @@
 import { type Connection, query } from '../../db/connection.js';
 import { type Sql, sql } from '../../db/sql.js';
-import { digest, ROW_BYTES_MAX } from '../events/change.js';
+import { ROW_BYTES_MAX } from '../events/change.js';
+import { digest } from '../events/ids.js';
 import type { Position } from '../events/position.js';
 import { chunks, forKeys } from './chunks.js';
 import { inScope, type Store } from './store.js';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { exactInteger } from '../../db/connection.js';
 import type { Value } from '../../db/sql.js';
-import { keyText } from '../events/change.js';
 import { looksLikeBase64 } from '../events/connect-types.js';
+import { keyText } from '../events/ids.js';
 import { parseExact, stringifyExact } from '../events/json.js';
 import { shortTime, unsignedOf } from '../events/values.js';
 import type { StoreDialect } from '../store/dialect.js';
