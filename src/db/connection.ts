@@ -30,8 +30,7 @@ export async function query<Shape = Row>(connection: Connection, statement: Sql)
  *   caller can commit between two steps, so whatever `run` changed could stand alone.
  * - Take as few steps as it can. On PostgreSQL a step is one round trip.
  * - On SQLite, start with a write that changes nothing, since the caller's BEGIN may not have taken the write lock.
- * - Expect none of `DatabaseOptions` here. The settings are the caller's, so on MySQL a SELECT that may give many rows
- *   needs a LIMIT of its own, or `sql_select_limit` cuts it short.
+ * - Expect none of `DatabaseOptions` here. The settings are the caller's, but for MySQL's `sql_select_limit`.
  */
 export interface Borrowed extends Connection {
   /** The command's last step, which is applied whole or not at all. Once it resolves, nothing here undoes it. */
@@ -48,6 +47,8 @@ export interface Borrowed extends Connection {
 /** A connection that lastunit opened. */
 export interface Session extends Connection {
   readonly broken: boolean;
+  /** Makes its settings, and has `onConnect` make more. `connection` is this session, with a time limit. */
+  configure?(connection: Connection, onConnect: () => Promise<void>): Promise<void>;
   /** Ends it, and fails a statement that is under way. */
   close(): Promise<void>;
 }
@@ -57,6 +58,13 @@ export interface SessionSettings {
   lockWaitMs: number;
   /** How long the server lets a silent process keep its transaction. */
   idleTransactionMs: number;
+  /**
+   * Where the URL names a PostgreSQL schema, and this table is found only outside it, the tables stay where they are.
+   * Null for a user of the database that has no tables of its own.
+   */
+  homeTable: string | null;
+  /** Hears of what the URL asks for and does not get. */
+  onWarning(message: string): void;
 }
 
 export interface Dialect {
@@ -77,6 +85,8 @@ export interface Driver {
   connect(url: string, settings: SessionSettings): Promise<Session>;
   /** Takes the turn of the caller's own connection before it returns. Fails on a pool, and with no transaction. */
   borrow<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome>;
+  /** Has a borrowed connection find the tables that this URL's own connections find. */
+  locate?(borrowed: Borrowed, url: string, settings: SessionSettings): Borrowed;
 }
 
 export const CONNECT_WAIT_MS = 5000;

@@ -29,7 +29,7 @@ const SQLITE_POOL_SIZE_MAX = 4;
 const drivers: Record<Dialect['name'], () => Promise<{ driver: Driver }>> = {
   sqlite: () => import('./sqlite.js'),
   mysql: () => import('./mysql.js'),
-  postgres: () => import('./postgres.js'),
+  postgres: () => import('./postgres/driver.js'),
 };
 
 /** A pool of connections to one database. As a `Connection`, it runs statements on any of them. */
@@ -38,6 +38,7 @@ export class Database implements Connection {
   /** The URL without its secrets. */
   readonly label: string;
   private readonly pool: Pool;
+  private readonly locate: (borrowed: Borrowed) => Borrowed;
 
   constructor(
     private readonly driver: Driver,
@@ -47,13 +48,16 @@ export class Database implements Connection {
     const { poolSize = 10, lockWaitMs = 10_000, idleTransactionMs = 60_000, replyWaitMs = 60_000 } = options;
     this.dialect = driver.dialect;
     this.label = printableUrl(url);
+    const { homeTable = 'lastunit_migrations' } = options;
+    const onWarning = (message: string): void => warnOnce(this.label, message, options.onWarning);
+    const settings = { lockWaitMs, idleTransactionMs, homeTable, onWarning };
+    this.locate = (borrowed) => driver.locate?.(borrowed, url, settings) ?? borrowed;
     const connect = async (): Promise<Session> => {
-      const session = impatient(
-        await driver.connect(url, { lockWaitMs, idleTransactionMs }).catch(asOutage),
-        replyWaitMs,
-      );
+      const opened = await driver.connect(url, settings).catch(asOutage);
+      const session = impatient(opened, replyWaitMs);
+      const onConnect = async (): Promise<void> => options.onConnect?.(session, this.dialect);
       try {
-        await options.onConnect?.(session, this.dialect);
+        await (opened.configure ? opened.configure(session, onConnect) : onConnect());
         return session;
       } catch (error) {
         await session.close();
@@ -113,7 +117,7 @@ export class Database implements Connection {
       throw unusableConnection('needs a connection or a transaction object');
     }
     try {
-      return await this.driver.borrow(connection, work);
+      return await this.driver.borrow(connection, (borrowed) => work(this.locate(borrowed)));
     } catch (cause) {
       if (!(cause instanceof DatabaseError)) throw cause;
       if (cause.remedy) throw this.errorFor(cause);
@@ -153,6 +157,16 @@ export class Database implements Connection {
 export async function openDatabase(url: string, options: DatabaseOptions = {}): Promise<Database> {
   const { driver } = await drivers[dialectNameOf(url)]().catch(explainBundling);
   return new Database(driver, url, options);
+}
+
+const warned = new Set<string>();
+
+/** Every connection of every pool finds the same, so a process says it once for each database. */
+function warnOnce(label: string, message: string, onWarning: DatabaseOptions['onWarning']): void {
+  if (warned.has(label + message)) return;
+  warned.add(label + message);
+  if (onWarning) onWarning(message);
+  else process.emitWarning(message, { type: 'LastunitWarning' });
 }
 
 /** A wrong password or database name is no fault of the statement that needed the connection. */

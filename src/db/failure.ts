@@ -12,6 +12,8 @@ export type FailureKind =
   | 'misconfigured'
   /** The server will not store a value: too long, out of range, against a constraint. */
   | 'bad_value'
+  /** A statement is larger than the server takes. Fewer rows at a time may pass. */
+  | 'too_big'
   | 'other';
 
 /** Any driver's error, sorted by what may be done about it. */
@@ -26,9 +28,9 @@ export class DatabaseError extends Error {
     /** The SQLSTATE on PostgreSQL, and the error number on MySQL and SQLite. */
     readonly code?: string | number,
     /**
-     * What an operator can do about it. Every `misconfigured` and `missing_table` failure has one. So have a read-only
-     * server, which is a `connection` failure because a failover may mend it, and text that the database's encoding
-     * cannot hold, which is a `bad_value` because only one command of a batch is at fault.
+     * What an operator can do about it. Every `misconfigured`, `missing_table` and `too_big` failure has one. So have a
+     * read-only server, which is a `connection` failure because a failover may mend it, and text that the database's
+     * encoding cannot hold, which is a `bad_value` because only one command of a batch is at fault.
      */
     readonly remedy?: string,
   ) {
@@ -40,6 +42,7 @@ export const REMEDIES = {
   missingTable:
     'Check that the URL names the right database and schema, and restore the table or run: lastunit migrate',
   privilege: "Grant the URL's user SELECT, INSERT, UPDATE and DELETE on the tables, and CREATE to migrate",
+  packet: 'Raise max_allowed_packet on the server, or send fewer lines',
   readOnly: 'Point the URL at the primary, or make the database writable',
 };
 

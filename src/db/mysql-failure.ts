@@ -8,6 +8,7 @@ const KINDS: [number[], FailureKind, remedy?: string][] = [
   [[1146], 'missing_table', REMEDIES.missingTable],
   [[1044, 1142, 1143], 'misconfigured', REMEDIES.privilege],
   [[1665], 'misconfigured', 'Set binlog_format to ROW or MIXED on the server'],
+  [[1153], 'too_big', REMEDIES.packet],
   [[1290, 1792, 1836], 'connection', REMEDIES.readOnly],
   [[1265, 1364, 1366, 3819, 4025], 'bad_value'],
   // Full, shutting down, killed, or cut off from a shard.

@@ -1,19 +1,24 @@
-import { readFileSync } from 'node:fs';
 import { connect, isIP } from 'node:net';
 import type { ConnectionOptions, SslOptions } from 'mysql2';
-import { LastunitError } from '../rules/errors.js';
+import { badUrl, printableName, TLS_PARAMETERS, tlsOf } from './url-tls.js';
 
-const SETTINGS = ['sslmode', 'sslrootcert', 'sslcert', 'sslkey', 'socketPath', 'allowPublicKeyRetrieval'];
+const READ_HERE = [...TLS_PARAMETERS, 'socketPath', 'socket', 'allowPublicKeyRetrieval', 'connect_timeout'];
 
-/** Reads a `mysql://` URL. Its TLS settings have the names that they have in a PostgreSQL URL. */
+/** These tune the application's own pool, and how it reads text and times. lastunit always uses utf8mb4 and UTC. */
+const FOR_OTHERS = [
+  ...'connection_limit pool_timeout socket_timeout statement_cache_size max_idle_connection_lifetime'.split(' '),
+  ...'connectionLimit connectTimeout reconnect charset encoding collation timezone serverTimezone'.split(' '),
+  ...'parseTime dateStrings supportBigNumbers bigNumberStrings decimalNumbers multipleStatements'.split(' '),
+];
+
+/** Reads a `mysql://` URL as MySQL's clients, Prisma and the hosts write it. */
 export function mysqlOptions(url: string): ConnectionOptions {
   const { hostname, port, username, password, pathname, searchParams } = new URL(url);
-  const stray = [...searchParams.keys()].find((key) => !SETTINGS.includes(key));
-  if (stray !== undefined) {
-    throw new LastunitError('invalid_config', `A MySQL URL takes only these settings: ${SETTINGS.join(', ')}`);
-  }
+  const stray = [...searchParams.keys()].find((key) => !READ_HERE.includes(key) && !FOR_OTHERS.includes(key));
+  if (stray !== undefined) throw badUrl(`${printableName(stray)} is not supported. Take it out`);
+  const connectTimeout = Number(searchParams.get('connect_timeout')) * 1000;
   const address = { host: hostname.replace(/^\[|\]$/g, '') || 'localhost', port: Number(port || 3306) };
-  const socketPath = searchParams.get('socketPath') ?? undefined;
+  const socketPath = searchParams.get('socketPath') ?? searchParams.get('socket') ?? undefined;
   const ssl = tls(searchParams);
   // mysql2 gives TLS no name for an IP address, and Node would then check the certificate against "localhost".
   const named = (): object =>
@@ -27,19 +32,13 @@ export function mysqlOptions(url: string): ConnectionOptions {
     database: decodeURIComponent(pathname.slice(1)) || undefined,
     charset: 'utf8mb4',
     ssl,
+    ...(connectTimeout > 0 && { connectTimeout }),
     allowPublicKeyRetrieval: searchParams.get('allowPublicKeyRetrieval') === 'true',
   };
 }
 
-function tls(settings: URLSearchParams): SslOptions | undefined {
-  const file = (key: string): Buffer | undefined => {
-    const path = settings.get(key);
-    return path === null ? undefined : readFileSync(path);
-  };
-  const files = { ca: file('sslrootcert'), cert: file('sslcert'), key: file('sslkey') };
-  const mode = settings.get('sslmode') ?? (files.ca || files.cert ? 'verify-full' : 'disable');
+function tls(parameters: URLSearchParams): SslOptions | undefined {
+  const { mode = 'disable', files } = tlsOf(parameters) ?? {};
   if (mode === 'disable') return undefined;
-  if (mode === 'no-verify') return { ...files, rejectUnauthorized: false };
-  if (mode === 'require' || mode === 'verify-full') return { ...files, rejectUnauthorized: true, verifyIdentity: true };
-  throw new LastunitError('invalid_config', 'sslmode must be disable, no-verify, require or verify-full');
+  return { ...files, rejectUnauthorized: mode !== 'no-verify', verifyIdentity: mode === 'verify-full' };
 }

@@ -3,7 +3,7 @@ import type { FieldPacket, ResultSetHeader } from 'mysql2';
 import { exactInteger, type Result, type Row } from './connection.js';
 import { DatabaseError } from './failure.js';
 import { classify } from './mysql-failure.js';
-import type { Spelling, Value } from './sql.js';
+import type { Spelling, Sql, Value } from './sql.js';
 
 export const EXACT = { supportBigNumbers: true, bigNumberStrings: false, dateStrings: true };
 
@@ -23,6 +23,21 @@ function literal(value: Value): string {
 }
 
 export const spelling: Spelling = { identifier: (name) => `\`${name.replaceAll('`', '``')}\``, value: literal };
+
+export const ALL_ROWS = '18446744073709551615';
+
+/** A statement's text for a caller's connection, where `sql_select_limit` must not cut a read short. */
+export function borrowedText(statement: Sql): string {
+  // MariaDB reads the first comment, and MySQL the hint, of which a SELECT can have only one.
+  const limit = `sql_select_limit = ${ALL_ROWS}`;
+  return statement
+    .render(spelling)
+    .replace(
+      /^\s*(?:\/\*M! SET STATEMENT (.*?) FOR \*\/ )?SELECT (?:\/\*\+(.*?)\*\/)?/,
+      (_, settings?: string, hints = '') =>
+        `/*M! SET STATEMENT ${settings ? `${settings}, ` : ''}${limit} FOR */ SELECT /*+ SET_VAR(${limit}) ${hints}*/ `,
+    );
+}
 
 const LONGLONG = 8;
 

@@ -9,9 +9,10 @@ import {
   type Session,
   type SessionSettings,
 } from './connection.js';
+import { DatabaseError, REMEDIES } from './failure.js';
 import { inOrder } from './in-order.js';
 import { mysqlOptions } from './mysql-options.js';
-import { EXACT, send, spelling, toResult } from './mysql-wire.js';
+import { ALL_ROWS, EXACT, send, spelling, toResult } from './mysql-wire.js';
 import { type Sql, sql } from './sql.js';
 
 const dialect: Dialect = {
@@ -25,16 +26,24 @@ const dialect: Dialect = {
   clockMs: sql`(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)`,
 };
 
-/** Statements share a packet up to this size, which is well under the default max_allowed_packet. */
-const PACKET_LENGTH_MAX = 2 ** 21;
+/** Statements share a packet up to this size, where the server's max_allowed_packet is no smaller. */
+const SHARED_PACKET_BYTES_MAX = 2 ** 21;
+/** A packet also holds its command and attributes. */
+const PACKET_MARGIN_BYTES = 64;
 
-async function runTogether(client: mysql.Connection, texts: string[]): Promise<Result[]> {
+async function runTogether(client: mysql.Connection, texts: string[], packetBytesMax: number): Promise<Result[]> {
+  const sizes = texts.map((text) => Buffer.byteLength(text) + 1);
+  // The server would answer such a statement by hanging up, which looks like an outage.
+  if (sizes.some((size) => size > packetBytesMax)) {
+    const failure = new DatabaseError('too_big', 'a statement is over max_allowed_packet', 1153, REMEDIES.packet);
+    throw Object.assign(failure, { statementsRun: 0 });
+  }
   const results: Result[] = [];
   while (texts.length > 0) {
-    let length = 0;
-    const end = texts.findIndex((text, index) => {
-      length += text.length;
-      return index > 0 && length > PACKET_LENGTH_MAX;
+    let bytes = 0;
+    const end = texts.findIndex((_, index) => {
+      bytes += sizes[results.length + index] as number;
+      return index > 0 && bytes > Math.min(packetBytesMax, SHARED_PACKET_BYTES_MAX);
     });
     const packet = texts.splice(0, end < 0 ? texts.length : end);
     const sent = await send(client, { sql: packet.join(';') }, results.length);
@@ -46,19 +55,20 @@ async function runTogether(client: mysql.Connection, texts: string[]): Promise<R
 
 async function connect(url: string, settings: SessionSettings): Promise<Session> {
   const client = mysql.createConnection({
+    connectTimeout: CONNECT_WAIT_MS,
     ...mysqlOptions(url),
     ...EXACT,
-    connectTimeout: CONNECT_WAIT_MS,
     multipleStatements: true,
     flags: ['-LOCAL_FILES'],
     trace: false,
   });
   const next = inOrder();
+  let packetBytesMax = SHARED_PACKET_BYTES_MAX;
   const session = {
     broken: false,
     async run(statements: readonly Sql[]): Promise<Result[]> {
       const texts = statements.map((statement) => statement.render(spelling));
-      return next(() => runTogether(client, texts));
+      return next(() => runTogether(client, texts, packetBytesMax));
     },
     async close(): Promise<void> {
       if (!session.broken) client.end(() => {});
@@ -71,13 +81,18 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
   });
   const seconds = (ms: number): number => Math.ceil(ms / 1000);
   try {
-    await session.run([
+    const [limits] = await session.run([
+      sql`SELECT @@max_allowed_packet AS bytes LIMIT 1`,
       sql`SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`,
       // MySQL has no time-out for idle transactions alone, so this one ends any idle connection.
       sql`SET autocommit = 1, wait_timeout = ${seconds(settings.idleTransactionMs)},
         innodb_lock_wait_timeout = ${seconds(settings.lockWaitMs)},
         sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'`,
+      // Limits that are meant for people's queries would cut a read short in silence, or hide which rows are locked.
+      sql`SET sql_select_limit = ${sql.raw(ALL_ROWS)}, sql_safe_updates = 0, sql_big_selects = 1
+        /*M! , max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */`,
     ]);
+    packetBytesMax = Number(limits?.rows[0]?.bytes) - PACKET_MARGIN_BYTES;
     return session;
   } catch (error) {
     await session.close();

@@ -39,6 +39,12 @@ export class Sql {
     return this;
   }
 
+  /** The text before the first value, which is enough to tell what kind of statement it is. */
+  get start(): string {
+    const [text, piece] = [(this.texts[0] ?? '').trimStart(), this.pieces[0]];
+    return text || (piece instanceof Sql ? piece.start : '');
+  }
+
   render(spelling: Spelling): string {
     let text = this.texts[0] ?? '';
     for (let index = 0; index < this.pieces.length; index++) {

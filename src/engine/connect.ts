@@ -26,14 +26,15 @@ function openPool(url: string, options: DatabaseOptions): Promise<Database> {
   });
 }
 
-export async function openPools(url: string): Promise<Pools> {
-  const main = await openPool(url, { poolSize: 1 });
+export async function openPools(url: string, logger?: Logger): Promise<Pools> {
+  const onWarning = logger && ((message: string): void => logger.warn({}, message));
+  const main = await openPool(url, { poolSize: 1, onWarning });
   if (url === MEMORY_URL) return { main, side: main, reads: main };
   const { oneWriter } = flavors[main.dialect.name];
   return {
     main,
-    side: oneWriter ? main : await openPool(url, { poolSize: 8 }),
-    reads: await openPool(url, { poolSize: oneWriter ? 2 : 8, lockWaitMs: 5000 }),
+    side: oneWriter ? main : await openPool(url, { poolSize: 8, onWarning }),
+    reads: await openPool(url, { poolSize: oneWriter ? 2 : 8, lockWaitMs: 5000, onWarning }),
   };
 }
 

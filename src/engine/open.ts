@@ -51,7 +51,7 @@ export async function openEngine(options: StockOptions, tuning: Tuning = {}): Pr
   checkStockOptions(options);
   const { url = 'sqlite:lastunit.db', logger = quietLogger, deadlineMs = 30_000, waitingMax = 50_000 } = options;
   const { tablePrefix = TABLE_PREFIX, busyPerSecond = 50 } = tuning;
-  const pools = await openPools(url);
+  const pools = await openPools(url, options.logger);
   try {
     const { dialect } = pools.main;
     const store = { dialect, flavor: flavors[dialect.name], tables: tablesOf(tablePrefix) };

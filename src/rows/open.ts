@@ -13,13 +13,14 @@ import { type Aids, update } from './update.js';
 export async function openRows(options: RowsOptions): Promise<Rows> {
   checkRowsOptions(options);
   const { url, poolSize, logger } = options;
-  const database = await openDatabase(url, { poolSize });
+  const onWarning = (message: string): void => (logger ? logger.warn({}, message) : process.emitWarning(message));
+  const database = await openDatabase(url, { poolSize, homeTable: null, onWarning });
   await database.run([sql`SELECT 1`]).catch(async (cause: unknown) => {
     await database.close();
     throw cause instanceof DatabaseError ? database.unavailable(cause) : cause;
   });
   const runner = new Runner(database);
-  const servers = new Servers((message) => (logger ? logger.warn({}, message) : process.emitWarning(message)));
+  const servers = new Servers(onWarning);
   return {
     table<Shape>(given: TableOptions): Table<Shape> {
       checkTableOptions(given);

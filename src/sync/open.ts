@@ -163,7 +163,13 @@ export async function openSync<Table extends string>(
 ): Promise<Sync> {
   const plan = planOf(config as SyncConfig);
   const progress = new Progress(config.target.table, options.log ?? warnings);
-  const database = await openDatabase(config.target.url, { poolSize: 4, lockWaitMs: 5000, idleTransactionMs: 30_000 });
+  const database = await openDatabase(config.target.url, {
+    poolSize: 4,
+    lockWaitMs: 5000,
+    idleTransactionMs: 30_000,
+    homeTable: 'lastunit_sync_states',
+    onWarning: (message) => progress.log.warn({}, message),
+  });
   try {
     const store = storeOf(database, plan);
     await TargetTable.describe(store);

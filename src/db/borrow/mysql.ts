@@ -2,7 +2,7 @@ import type mysql from 'mysql2';
 import type { FieldPacket, ResultSetHeader } from 'mysql2';
 import type { Borrowed, Result, Row } from '../connection.js';
 import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
-import { EXACT, send, spelling, toResult } from '../mysql-wire.js';
+import { borrowedText, EXACT, send, toResult } from '../mysql-wire.js';
 import type { Sql } from '../sql.js';
 import { runAside } from './aside.js';
 import { behindSavepoint, type Line, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';
@@ -50,7 +50,7 @@ export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) =
 
 function lineOn(client: Client, pass: Pass): Line {
   const ask = (statement: Sql, runBefore = 0): Promise<[unknown, unknown]> =>
-    pass(() => send(client, { ...PLAIN_ROWS, sql: statement.render(spelling) }, runBefore));
+    pass(() => send(client, { ...PLAIN_ROWS, sql: borrowedText(statement) }, runBefore));
   let isSet = false;
   return {
     async run(statements, keep) {

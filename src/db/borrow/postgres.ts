@@ -1,8 +1,8 @@
 import type pg from 'pg';
 import type { Borrowed, Result } from '../connection.js';
 import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
-import { classify } from '../postgres-failure.js';
-import { bind, Pipeline, types } from '../postgres-pipeline.js';
+import { classify } from '../postgres/failure.js';
+import { bind, Pipeline, types } from '../postgres/pipeline.js';
 import { type Sql, sql } from '../sql.js';
 import { runAside } from './aside.js';
 import { behindSavepoint, type Line, RELEASE, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';

@@ -1,4 +1,4 @@
-import { DatabaseError, type FailureKind, messageOf, REMEDIES } from './failure.js';
+import { DatabaseError, type FailureKind, messageOf, REMEDIES } from '../failure.js';
 
 const KINDS: [RegExp, FailureKind, remedy?: string][] = [
   [/^(40001|40P01)/, 'conflict'],

@@ -1,6 +1,6 @@
 import pg from 'pg';
-import { exactInteger, type Result, type Row } from './connection.js';
-import { doubleQuoted, type Sql, type Value } from './sql.js';
+import { exactInteger, type Result, type Row } from '../connection.js';
+import { doubleQuoted, type Sql, type Value } from '../sql.js';
 
 type Parser = (text: string) => unknown;
 

@@ -1,0 +1,136 @@
+import pg from 'pg';
+import { borrow } from '../borrow/postgres.js';
+import {
+  type Connection,
+  type Dialect,
+  type Driver,
+  query,
+  type Result,
+  type Session,
+  type SessionSettings,
+} from '../connection.js';
+import { inOrder } from '../in-order.js';
+import { type Sql, sql } from '../sql.js';
+import { requireChannelBinding } from './channel-binding.js';
+import { classify } from './failure.js';
+import { type PostgresOptions, postgresOptions } from './options.js';
+import { Pipeline, type Plans } from './pipeline.js';
+import { BEGIN, type LocalSettings, noteSettings, runWithSettings } from './pooled.js';
+import { onSearchPath, searchPathFor, setSearchPath } from './schema.js';
+
+const dialect: Dialect = {
+  name: 'postgres',
+  begin: [BEGIN],
+  beginSnapshot: [sql`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`],
+  forUpdate: sql`FOR UPDATE`,
+  clockMs: sql`(date_part('epoch', clock_timestamp()) * 1000)::bigint`,
+};
+
+/** For each URL that names a schema, where its connections found the tables. A caller's must look there too. */
+const searchPaths = new Map<string, string>();
+const pathKey = (url: string, { homeTable }: SessionSettings): string => `${homeTable} ${url}`;
+
+class PostgresSession implements Session {
+  broken = false;
+  private readonly options: PostgresOptions;
+  private readonly client: pg.Client;
+  private readonly next = inOrder();
+  /** Only a direct connection has these. */
+  private plans: Plans | undefined;
+  /** Only a pooled connection has these. */
+  private local: LocalSettings | undefined;
+  private inTransaction = false;
+  private onReady: (() => void) | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly settings: SessionSettings,
+  ) {
+    this.options = postgresOptions(url, settings.onWarning);
+    this.client = new pg.Client(this.options.config);
+    if (this.options.needsChannelBinding) requireChannelBinding(this.client);
+    this.client.on('error', () => {
+      this.broken = true;
+      this.onReady?.();
+    });
+    this.client.connection.on('readyForQuery', ({ status }: { status: string }) => {
+      this.inTransaction = status !== 'I';
+      this.onReady?.();
+    });
+  }
+
+  async connect(): Promise<void> {
+    await this.client.connect().catch(async (error: unknown) => {
+      await this.close();
+      throw classify(error);
+    });
+  }
+
+  async configure(connection: Connection, onConnect: () => Promise<void>): Promise<void> {
+    // A pooler makes up the process id that it gives at login, since no one server process is the client's.
+    const { rows } = await query(connection, sql`SELECT pg_backend_pid() AS pid`);
+    const isDirect = !this.options.saysPooled && rows[0]?.pid === Reflect.get(this.client, 'processID');
+    const setUp = (): Promise<void> => this.applySettings(connection).then(onConnect);
+    if (isDirect) {
+      this.plans = new Map();
+      await setUp();
+    } else this.local = await noteSettings(connection, setUp);
+  }
+
+  run(statements: readonly Sql[]): Promise<Result[]> {
+    return this.next(() =>
+      this.local ? runWithSettings(this.send, statements, this.local, this.inTransaction) : this.send(statements),
+    );
+  }
+
+  async close(): Promise<void> {
+    this.broken = true;
+    this.onReady?.();
+    void this.client.end().catch(() => {});
+    this.client.connection.stream.destroy();
+  }
+
+  private readonly send = (statements: readonly Sql[]): Promise<Result[]> =>
+    new Promise((resolve, reject) => {
+      const fail = (error: unknown, run: number): void => {
+        const failure = classify(error, run);
+        // Whether a transaction is still open is told only after the error, and the next statements depend on it.
+        if (this.local && !this.broken && failure.kind !== 'connection') this.onReady = () => reject(failure);
+        else reject(failure);
+      };
+      this.client.query(new Pipeline(statements, this.plans, resolve, fail));
+    });
+
+  private async applySettings(connection: Connection): Promise<void> {
+    const { schema, searchPath } = this.options;
+    await connection.run([
+      // A statement_timeout below the lock wait would hide which rows are locked. A silent server is timed here.
+      sql`SELECT set_config('lock_timeout', ${String(this.settings.lockWaitMs)}, false),
+        set_config('idle_in_transaction_session_timeout', ${String(this.settings.idleTransactionMs)}, false),
+        set_config('statement_timeout', '0', false),
+        set_config('default_transaction_isolation', 'read committed', false)`,
+      // Only `off` answers before the flush. Stronger levels are the operator's choice, and are kept.
+      sql`SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'),
+        false)`,
+      ...(searchPath ? [setSearchPath(searchPath, false)] : []),
+    ]);
+    if (!schema) return;
+    const path = await searchPathFor(connection, schema, this.settings);
+    await connection.run([setSearchPath(path, false)]);
+    searchPaths.set(pathKey(this.url, this.settings), path);
+  }
+}
+
+export const driver: Driver = {
+  dialect,
+  async connect(url, settings) {
+    const session = new PostgresSession(url, settings);
+    await session.connect();
+    return session;
+  },
+  borrow,
+  locate(borrowed, url, settings) {
+    const path = searchPaths.get(pathKey(url, settings));
+    return path ? onSearchPath(borrowed, path) : borrowed;
+  },
+};

@@ -1,0 +1,81 @@
+// A pooler in transaction mode lends a server connection for one transaction, and then to somebody else. So nothing
+// may be set for the session there: each transaction starts by making the settings its own.
+import type { Connection, Result } from '../connection.js';
+import { DatabaseError } from '../failure.js';
+import { type Sql, sql } from '../sql.js';
+
+export const BEGIN = sql`BEGIN ISOLATION LEVEL READ COMMITTED`.prepared();
+const COMMIT = sql`COMMIT`;
+const ROLLBACK = sql`ROLLBACK`;
+
+const OPENS = /^(BEGIN|START TRANSACTION)\b/;
+const ENDS = /^(COMMIT|ROLLBACK)\s*$/;
+/** These cannot share a transaction with any other statement. */
+const STANDS_ALONE = /^(VACUUM|(CREATE|DROP) (UNIQUE )?INDEX CONCURRENTLY)\b/;
+
+export interface LocalSettings {
+  /** Sets them all until the transaction ends. */
+  statement: Sql;
+  /** Whether a lone statement runs at READ COMMITTED without being told. */
+  readsCommitted: boolean;
+}
+
+/** Learns what `setUp` sets, in a transaction that is rolled back so that none of it stays. */
+export async function noteSettings(connection: Connection, setUp: () => Promise<void>): Promise<LocalSettings> {
+  // What other users left on the connection is cleared first, or it would be taken for lastunit's own.
+  const [, isolation] = await connection.run([
+    sql`BEGIN`,
+    sql`SHOW transaction_isolation`,
+    sql`RESET ALL`,
+    sql`SET client_encoding = 'UTF8'`,
+  ]);
+  await setUp();
+  const [noted] = await connection.run([
+    sql`SELECT name, setting FROM pg_settings
+      WHERE source = 'session' AND name !~ '^(default_)?transaction_|^client_encoding$'`,
+    ROLLBACK,
+  ]);
+  const calls = (noted?.rows ?? []).map(
+    ({ name, setting }) => sql`set_config(${name as string}, ${setting as string}, true)`,
+  );
+  return {
+    statement: sql`SELECT ${sql.join(calls)}`,
+    readsCommitted: isolation?.rows[0]?.transaction_isolation === 'read committed',
+  };
+}
+
+/** Runs statements in one round trip, with the settings put at the start of each transaction among them. */
+export async function runWithSettings(
+  send: Connection['run'],
+  statements: readonly Sql[],
+  settings: LocalSettings,
+  inTransaction: boolean,
+): Promise<Result[]> {
+  const sent: Sql[] = [];
+  const places: number[] = [];
+  // Statements outside BEGIN and COMMIT share a transaction that ends with the round trip.
+  let state: 'none' | 'implicit' | 'open' = inTransaction ? 'open' : 'none';
+  for (const statement of statements) {
+    const start = statement.start;
+    const opens = OPENS.test(start);
+    if (state === 'none' && !opens && !ENDS.test(start) && !STANDS_ALONE.test(start)) {
+      sent.push(...(settings.readsCommitted ? [] : [BEGIN]), settings.statement);
+      state = 'implicit';
+    }
+    places.push(sent.push(start === 'BEGIN' ? BEGIN : statement) - 1);
+    if (opens && state === 'none') sent.push(settings.statement);
+    if (opens) state = 'open';
+    else if (ENDS.test(start)) state = 'none';
+  }
+  const wrapped = state === 'implicit' && !settings.readsCommitted;
+  try {
+    const results = await send(wrapped ? [...sent, COMMIT] : sent);
+    return places.map((place) => results[place] as Result);
+  } catch (error) {
+    if (!(error instanceof DatabaseError) || error.statementsRun === undefined) throw error;
+    const run = error.statementsRun;
+    error.statementsRun = places.filter((place) => place < run).length;
+    if (wrapped) await send([ROLLBACK]).catch(() => {});
+    throw error;
+  }
+}

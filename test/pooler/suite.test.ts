@@ -1,0 +1,13 @@
+import { afterAll, beforeAll, describe } from 'vitest';
+import { behaviourSuite, libraryWay } from '../behaviour/index.js';
+import { canRun, type PgBouncer, pgbouncerProgram, serverKinds, startPgBouncer } from '../servers/index.js';
+
+describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbouncerProgram))('a pooler', () => {
+  let pooler: PgBouncer;
+  beforeAll(async () => {
+    pooler = await startPgBouncer({ poolSize: 5 });
+  });
+  afterAll(() => pooler?.kill());
+
+  behaviourSuite(libraryWay('PgBouncer', () => pooler.createDatabase()));
+});
