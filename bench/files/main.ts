@@ -1,18 +1,27 @@
-// Peak memory of importing and exporting a large CSV file, beside that of a file of one row.
+// Time and peak memory of importing and exporting a large CSV file, beside those of the last release.
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createDatabase, type DatabaseKind, temporaryDir } from '../../test/servers/index.js';
+import { releaseBuild } from '../../test/servers/release.js';
 
 const PEAK_MB_MAX = 300;
+const SPEED_UP_MIN = 3;
+/** A smaller import is mostly the start of its process, so its speed is not judged. */
+const JUDGED_ROWS_MIN = 1_000_000;
 
 const { values } = parseArgs({
   options: { rows: { type: 'string', default: '1000000' }, db: { type: 'string', default: 'sqlite' } },
 });
 const rows = Number(values.rows);
 const folder = temporaryDir('files');
-const [main, peak] = ['../../dist/cli/main.js', 'peak.cjs'].map((path) => join(import.meta.dirname, path));
+const peak = join(import.meta.dirname, 'peak.cjs');
+
+interface Figures {
+  peakMb: number;
+  seconds: number;
+}
 
 function levelsFile(count: number): string {
   const path = join(folder, `${count}.csv`);
@@ -29,7 +38,8 @@ function levelsFile(count: number): string {
   return path;
 }
 
-function measure(url: string, args: string[], outputName = 'report'): { peakMb: number; seconds: number } {
+function measure(build: string, url: string, args: string[], outputName = 'report'): Figures {
+  const main = join(build, 'dist/cli/main.js');
   const output = openSync(join(folder, outputName), 'w');
   const startedAt = performance.now();
   const run = spawnSync(process.execPath, ['--require', peak, main, ...args, '--db', url], {
@@ -40,22 +50,38 @@ function measure(url: string, args: string[], outputName = 'report'): { peakMb: 
   return { peakMb: (Number(run.output[3]) * 1024) / 1e6, seconds: (performance.now() - startedAt) / 1000 };
 }
 
-const [small, large] = [
-  await createDatabase(values.db as DatabaseKind),
-  await createDatabase(values.db as DatabaseKind),
-];
-const baseline = measure(small.url, ['import', levelsFile(1)]);
-const results = {
-  'import 1 row': baseline,
-  [`import ${rows} rows`]: measure(large.url, ['import', levelsFile(rows)]),
-  'export them': measure(large.url, ['export'], 'export.csv'),
-  'import the export, unchanged': measure(large.url, ['import', join(folder, 'export.csv')]),
-};
-await Promise.all([small.drop(), large.drop()]);
+const [oneRow, manyRows] = [levelsFile(1), levelsFile(rows)];
+const IMPORT = `import ${rows} rows`;
 
-console.log(`| On ${values.db} | Peak MB | Against 1 row | Seconds |\n|---|---|---|---|`);
-for (const [work, { peakMb, seconds }] of Object.entries(results)) {
-  console.log(`| ${work} | ${peakMb.toFixed(0)} | ${(peakMb / baseline.peakMb).toFixed(1)}x | ${seconds.toFixed(1)} |`);
-  if (peakMb >= PEAK_MB_MAX) process.exitCode = 1;
+async function measureBuild(build: string): Promise<Record<string, Figures>> {
+  const [small, large] = [
+    await createDatabase(values.db as DatabaseKind),
+    await createDatabase(values.db as DatabaseKind),
+  ];
+  const results = {
+    'import 1 row': measure(build, small.url, ['import', oneRow]),
+    [IMPORT]: measure(build, large.url, ['import', manyRows]),
+    'export them': measure(build, large.url, ['export'], 'export.csv'),
+    'import the export, unchanged': measure(build, large.url, ['import', join(folder, 'export.csv')]),
+  };
+  await Promise.all([small.drop(), large.drop()]);
+  return results;
 }
-if (process.exitCode) console.error(`A peak is over the bound of ${PEAK_MB_MAX} MB`);
+
+const released = await measureBuild(await releaseBuild());
+const current = await measureBuild(join(import.meta.dirname, '../..'));
+
+console.log(`| On ${values.db} | Seconds | In 0.1.0 | Speed | Peak MB | In 0.1.0 |\n|---|--:|--:|--:|--:|--:|`);
+const failures: string[] = [];
+for (const [work, now] of Object.entries(current)) {
+  const then = released[work];
+  const speedUp = then.seconds / now.seconds;
+  const times = [now.seconds.toFixed(1), then.seconds.toFixed(1), `${speedUp.toFixed(1)}x`];
+  console.log(`| ${[work, ...times, now.peakMb.toFixed(0), then.peakMb.toFixed(0)].join(' | ')} |`);
+  if (now.peakMb >= PEAK_MB_MAX) failures.push(`"${work}" is over the bound of ${PEAK_MB_MAX} MB`);
+  if (work === IMPORT && rows >= JUDGED_ROWS_MIN && speedUp < SPEED_UP_MIN) {
+    failures.push(`"${work}" is less than ${SPEED_UP_MIN} times as fast as in the release`);
+  }
+}
+for (const failure of failures) console.error(failure);
+process.exitCode = failures.length > 0 ? 1 : 0;

@@ -1,13 +1,18 @@
 import type { Command } from 'commander';
-import type { Role } from '../files/header.js';
-import type { SkippedRow } from '../files/problems.js';
-import type { ReadOptions } from '../files/table.js';
+import type { Role } from '../files/notes/causes.js';
+import { FileError } from '../files/notes/error.js';
+import type { RemarkListener, SkippedRow, Warning } from '../files/notes/tally.js';
+import { flagAdvice, problemsText, remarkText } from '../files/notes/text.js';
+import { quoted } from '../files/problems.js';
+import type { Reading, ReadOptions } from '../files/table/read.js';
 import { type StockFlags, setting, stockCommand } from './options.js';
 import { listing } from './output.js';
 
 export type FileFlags = StockFlags &
   Pick<ReadOptions, 'encoding' | 'sheet' | 'location' | 'decimalMark'> &
-  Partial<Record<`${Role}Column`, string>>;
+  Partial<Record<`${Role}Column`, string | false>> & { problems?: string };
+
+const IGNORED_SHOWN_MAX = 20;
 
 /** Adds a command that reads a CSV or XLSX file with these columns. */
 export function fileCommand(program: Command, name: string, roles: Role[]): Command {
@@ -16,10 +21,11 @@ export function fileCommand(program: Command, name: string, roles: Role[]): Comm
     .addOption(setting('--encoding <name>', 'of a CSV file that is not UTF-8, such as gbk or windows-1252'))
     .addOption(setting('--sheet <name>', 'of a workbook that has several'))
     .addOption(setting('--decimal-mark <mark>', 'settles what 1,000 and 1.000 mean').choices(['.', ',']))
-    .addOption(setting('--location <name>', 'for rows that name none'));
+    .addOption(setting('--location <name>', 'for rows that name none'))
+    .option('--problems <file>', 'save every problem, warning and skipped row as CSV');
   for (const role of roles)
     command.addOption(setting(`--${role}-column <header>`, `the ${role} column, if it is not found`));
-  return command;
+  return command.option('--no-location-column', 'read no column as the location');
 }
 
 export function readOptions(flags: FileFlags, roles: Role[]): ReadOptions {
@@ -28,9 +34,43 @@ export function readOptions(flags: FileFlags, roles: Role[]): ReadOptions {
   return { encoding, sheet, location, decimalMark, columns };
 }
 
+/** Runs a command's work on its file. Problems are saved if that is asked for, and name only this command's flags. */
+export async function withFile<Result>(
+  command: Command,
+  work: (onRemark?: RemarkListener) => Promise<Result>,
+): Promise<Result> {
+  const { withProblemsFile } = await import('./problems-file.js');
+  const { problems } = command.opts<FileFlags>();
+  const hasFlag = (flag: string): boolean =>
+    !(flag === 'problems' && problems) && command.options.some(({ long }) => long === `--${flag}`);
+  return withProblemsFile(problems, command.args[0] as string, work).catch((error: unknown) => {
+    throw error instanceof FileError ? new FileError(error.problems, problemsText(error.problems, hasFlag)) : error;
+  });
+}
+
+export function readingLines({ format, columns, locationColumns, alsoRead, ignored }: Reading): string[] {
+  const list = (titles: string[]): string => titles.map(quoted).join(', ');
+  const read = [
+    ...Object.entries(columns).map(([role, title]) => `${role} from ${quoted(title)}`),
+    ...(locationColumns.length > 0 ? [`the quantities at ${list(locationColumns)}`] : []),
+    ...(alsoRead.length > 0 ? [`and also ${list(alsoRead)}`] : []),
+  ];
+  const more = ignored.length > IGNORED_SHOWN_MAX ? ` and ${ignored.length - IGNORED_SHOWN_MAX} more` : '';
+  return [
+    `Read ${format ? `an export of ${format}: ` : ''}${read.join(', ')}`,
+    ...(ignored.length > 0 ? [`Ignored ${list(ignored.slice(0, IGNORED_SHOWN_MAX))}${more}`] : []),
+  ];
+}
+
 export const skippedListing = (rows: SkippedRow[], total: number): string[] =>
   listing(
     'Skipped rows:',
-    rows.map(({ line, reason }) => `line ${line}: ${reason}`),
+    rows.map(({ line, sheet, reason }) => `line ${line}${sheet ? ` of ${quoted(sheet)}` : ''}: ${reason}`),
     total,
   );
+
+export const warningListing = (warnings: Warning[]): string[] =>
+  warnings.flatMap(({ count, examples }, index) => {
+    const entries = examples.map((remark, at) => remarkText(remark) + (at === 0 ? flagAdvice(remark.note) : ''));
+    return listing('Warnings:', entries, count).slice(index === 0 ? 0 : 1);
+  });

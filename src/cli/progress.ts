@@ -1,4 +1,4 @@
-import type { Progress } from '../files/source.js';
+import type { Progress } from '../files/table/source.js';
 
 const LABELS = { read: 'Reading', check: 'Checking', write: 'Writing', replay: 'Replaying' };
 const BAR_WIDTH = 24;

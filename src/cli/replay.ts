@@ -1,9 +1,17 @@
 import type { Command } from 'commander';
-import type { Role } from '../files/header.js';
+import type { Role } from '../files/notes/causes.js';
 import { quoted } from '../files/problems.js';
 import type { ReplayReport } from '../files/replay.js';
 import { EXIT } from './exit.js';
-import { type FileFlags, fileCommand, readOptions, skippedListing } from './file-flags.js';
+import {
+  type FileFlags,
+  fileCommand,
+  readingLines,
+  readOptions,
+  skippedListing,
+  warningListing,
+  withFile,
+} from './file-flags.js';
 import { interruption } from './interrupt.js';
 import { setting, wholeNumber, withStock } from './options.js';
 import { counted, grouped, listing, print } from './output.js';
@@ -24,15 +32,16 @@ export function addReplay(program: Command): void {
     .action(run);
 }
 
-async function run(file: string, flags: ReplayFlags): Promise<void> {
+async function run(file: string, flags: ReplayFlags, command: Command): Promise<void> {
   const { readOrders } = await import('../files/orders.js');
   const { replayOrders } = await import('../files/replay.js');
   const { concurrency, idPrefix } = flags;
   const bar = new ProgressBar();
   const options = { ...readOptions(flags, ROLES), concurrency, idPrefix, onProgress: bar.update };
-  const report = await readOrders(file, options)
-    .then((orders) => withStock(flags, (stock) => replayOrders(stock, orders, { ...options, signal: interruption() })))
-    .finally(() => bar.clear());
+  const report = await withFile(command, async (onRemark) => {
+    const orders = await readOrders(file, { ...options, onRemark });
+    return withStock(flags, (stock) => replayOrders(stock, orders, { ...options, signal: interruption() }));
+  }).finally(() => bar.clear());
   print(flags, report, describe(report));
   if (report.stopped) process.exitCode = EXIT.fault;
 }
@@ -47,7 +56,9 @@ function describe(report: ReplayReport): string[] {
     `${grouped(skipped)} skipped${skipped > 0 ? ' for a quantity below 1' : ''}`,
   ];
   return [
+    ...readingLines(report),
     ...skippedListing(report.skippedRows, report.rowsSkipped),
+    ...warningListing(report.warnings),
     ...listing('Refused:', refusals, refused, 5),
     `${counted(orders, 'order')}: ${totals.join(', ')}`,
     ...(stopped

@@ -2,7 +2,7 @@ import { stringify } from 'csv-stringify/sync';
 import type { StockReads } from '../rules/api.js';
 import { PAGE_ITEMS_MAX } from '../rules/limits.js';
 import type { Item } from '../rules/results.js';
-import { cellOfName } from './cells.js';
+import { cellOfName } from './table/cells.js';
 
 export interface ExportOptions {
   prefix?: string;
@@ -11,7 +11,7 @@ export interface ExportOptions {
 }
 
 /** Each item is exact as of its own version, so sales may go on meanwhile. */
-export async function* itemPages(stock: StockReads, { prefix }: ExportOptions): AsyncGenerator<Item[]> {
+export async function* itemPages(stock: Pick<StockReads, 'list'>, { prefix }: ExportOptions): AsyncGenerator<Item[]> {
   let cursor: string | undefined;
   do {
     const page = await stock.list({ prefix, cursor, limit: PAGE_ITEMS_MAX });

@@ -1,20 +1,23 @@
-import type { StockCommands } from '../rules/api.js';
+import type { Stock } from '../engine/stock.js';
 import { LastunitError } from '../rules/errors.js';
+import { COMMAND_LINES_MAX } from '../rules/limits.js';
 import type { Requests } from '../rules/requests.js';
 import type { DeductionResult } from '../rules/results.js';
-import type { ColumnNames } from './header.js';
-import type { Orders } from './orders.js';
-import { SAMPLE_MAX, type SkippedRow } from './problems.js';
+import { SAMPLE_MAX } from './limits.js';
+import type { SkippedRow, Warning } from './notes/tally.js';
+import { warningsOf } from './notes/text.js';
+import type { OrderLine, Orders } from './orders.js';
+import { ItemFinder } from './plan/former-names.js';
 import { refusalText } from './refusal-text.js';
-import type { ReadOptions } from './table.js';
+import type { ItemName } from './table/entries.js';
+import type { Reading, ReadOptions } from './table/read.js';
 
 export interface ReplayOptions extends Pick<ReadOptions, 'onProgress' | 'signal'> {
   concurrency: number;
 }
 
 /** Counts are of orders. Unless it stopped, `accepted`, `refused` and `skipped` add up to `orders`. */
-export interface ReplayReport {
-  columns: ColumnNames;
+export interface ReplayReport extends Reading {
   orders: number;
   accepted: number;
   /** Of the accepted, those that had been taken before, and were not taken again. */
@@ -27,6 +30,7 @@ export interface ReplayReport {
   /** This list and the next hold the first 100 of their kind. */
   refusals: { line: number; id: string; code: string; message: string }[];
   skippedRows: SkippedRow[];
+  warnings: Warning[];
   stopped: { code: string; message: string } | null;
 }
 
@@ -35,15 +39,34 @@ const STALLS_MAX = 2;
 
 const codeOf = (error: unknown): string => (error instanceof LastunitError ? error.code : 'outcome_unknown');
 
+/** Renames the lines whose item exists only under the name that an earlier release read from such a cell. */
+async function useFormerNames(stock: Pick<Stock, 'getMany'>, { sales, findings }: Orders): Promise<void> {
+  const names = new Map<string, ItemName & Pick<OrderLine, 'former'> & { line: number; uses: OrderLine[] }>();
+  for (const { line, lines } of sales) {
+    for (const use of lines.filter(({ former }) => former)) {
+      const key = `${use.sku}\n${use.location}`;
+      const name = names.get(key) ?? { ...use, line, uses: [] };
+      names.set(key, name);
+      name.uses.push(use);
+    }
+  }
+  const rows = [...names.values()];
+  const finder = new ItemFinder(stock, findings, ({ sku, location }) => names.has(`${sku}\n${location}`));
+  for (let at = 0; at < rows.length; at += COMMAND_LINES_MAX) await finder.find(rows.slice(at, at + COMMAND_LINES_MAX));
+  for (const { sku, location, uses } of rows) for (const use of uses) Object.assign(use, { sku, location });
+}
+
 /** Sends each order as a deduction under its own id, which is all that a second run needs to take none twice. */
 export async function replayOrders(
-  stock: StockCommands,
+  stock: Pick<Stock, 'deduct' | 'getMany'>,
   orders: Orders,
   options: ReplayOptions,
 ): Promise<ReplayReport> {
-  const { sales, others, columns, skipped } = orders;
+  const { sales, others, reading, findings } = orders;
+  const { skipped } = findings;
+  await useFormerNames(stock, orders);
   const report: ReplayReport = {
-    columns,
+    ...reading,
     orders: sales.length + others,
     accepted: 0,
     replayed: 0,
@@ -53,6 +76,7 @@ export async function replayOrders(
     rowsSkipped: skipped.count,
     refusals: [],
     skippedRows: skipped.sample,
+    warnings: warningsOf(findings),
     stopped: null,
   };
   const answered = (): number => report.accepted + report.refused;
@@ -76,7 +100,10 @@ export async function replayOrders(
     for (const { id, line, lines } of queue) {
       if (options.signal?.aborted) report.stopped ??= { code: 'interrupted', message: 'The replay was interrupted' };
       if (report.stopped) return;
-      const result = await deduct({ id, lines });
+      const result = await deduct({
+        id,
+        lines: lines.map(({ sku, location, quantity }) => ({ sku, location, quantity })),
+      });
       if (result.ok) {
         report.accepted++;
         if (result.replayed) report.replayed++;

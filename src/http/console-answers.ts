@@ -1,5 +1,5 @@
-import type { ImportReport } from '../files/import.js';
-import type { Progress } from '../files/source.js';
+import type { ImportReport } from '../files/plan/report.js';
+import type { Progress } from '../files/table/source.js';
 import type { Balance, Failure } from '../rules/results.js';
 import type { TrafficSecond } from './traffic.js';
 

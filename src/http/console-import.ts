@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { FastifyInstance } from 'fastify';
 import type { ImportOptions } from '../files/import.js';
-import { CSV_BYTES_MAX, MIB } from '../files/limits.js';
-import { tooLarge } from '../files/problems.js';
+import { CSV_BYTES_MAX } from '../files/limits.js';
+import { tooLarge } from '../files/notes/error.js';
 import { LastunitError } from '../rules/errors.js';
 import { invalid } from '../rules/validate.js';
 import { STREAM_TYPE } from './batch.js';
@@ -78,7 +78,7 @@ async function withSaved(upload: IncomingMessage, use: (path: string) => Promise
   // Node reads no more than this length, so checking it is enough.
   const bytes = Number(upload.headers['content-length']);
   if (Number.isNaN(bytes)) throw invalid('Content-Length', 'is required');
-  if (bytes > CSV_BYTES_MAX) throw tooLarge(`The file has ${bytes} bytes`, `${CSV_BYTES_MAX / MIB} MiB`);
+  if (bytes > CSV_BYTES_MAX) throw tooLarge('csvBytes', CSV_BYTES_MAX);
   const folder = await mkdtemp(join(tmpdir(), 'lastunit-upload-'));
   try {
     const path = join(folder, 'file');

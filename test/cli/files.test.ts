@@ -1,11 +1,12 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { importFile } from '../../dist/files/import.js';
 import { manyRows, stockWith } from '../files/stocks.js';
-import { workbook } from '../files/workbooks.js';
+import { workbook, workbookParts, zip } from '../files/workbooks.js';
 import { databaseKinds, until } from '../servers/index.js';
-import { commandsOn, fileWith, MAIN } from './run.js';
+import { commandsOn, fileWith, lastunit, MAIN } from './run.js';
 
 const ordersOfOne = (count: number) =>
   fileWith(`order_id,sku,quantity\n${Array.from({ length: count }, (_, i) => `o${i},mug,1\n`).join('')}`);
@@ -38,6 +39,38 @@ test('import exits 2 for a file that is bad or missing, and 1 for one that the s
   const refused = await text('import', fileWith('sku,qty,version\nmug,5,9'));
   expect(refused).toMatchObject({ status: 1, stdout: expect.stringContaining('--ignore-versions') });
 });
+
+test('import saves every problem as a file, and takes the flags that its message names', async () => {
+  const { text, json } = commandsOn((await stockWith('sqlite')).url);
+  const file = fileWith(`sku,"Köln, Süd",Bonn,note\n${'a,-1,2,x\n'.repeat(30)}b,0.5,1,x\n`);
+  const [columns, saved] = [['--location-columns', '"Köln, Süd",Bonn'], fileWith('', 'problems.csv')];
+  expect(await text('import', file, ...columns, '--problems', saved)).toMatchObject({ status: 2 });
+  expect(readFileSync(saved, 'utf8').match(/"problem"/g)).toHaveLength(30 + 2 * 29 + 1);
+  expect(await text('import', file, '--problems', file)).toMatchObject({ status: 2 });
+  const report = await json('import --add --negatives zero --repeats last --fractions skip', file, ...columns);
+  expect(report).toMatchObject({ status: 0, created: 3, skipped: 59, ignored: ['note'] });
+});
+
+test.each([
+  ['nested elements', 'xl/worksheets/0.xml', '<worksheet>', '<a>', 'nested XML'],
+  ['one cell', 'xl/worksheets/0.xml', '<worksheet><row><c><v>', 'x', 'in one cell'],
+  ['shared strings', 'xl/strings.xml', '<sst>', '<si/>', 'shared text'],
+])(
+  'a small workbook that unzips to 100 MiB of %s is refused in a small heap',
+  async (_, part, start, filler, cause) => {
+    const parts: Record<string, string | Buffer> = workbookParts({ Stock: [] });
+    const links = 'xl/_rels/workbook.xml.rels';
+    parts[links] = `${parts[links]}`.replace(
+      '<Relationship ',
+      '$&Id="t" Type="x/sharedStrings" Target="strings.xml"/>$&',
+    );
+    parts[part] = Buffer.concat([Buffer.from(start), Buffer.alloc(100 * 2 ** 20, filler)]);
+    const run = await lastunit(['import', fileWith(zip(parts), 'a.xlsx')], {
+      NODE_OPTIONS: '--max-old-space-size=128',
+    });
+    expect(run).toMatchObject({ status: 2, stderr: expect.stringContaining(cause) });
+  },
+);
 
 test('export and history end quietly when their reader leaves, and import reads a pipe', async () => {
   const { url, stock, sell } = await stockWith('sqlite', { mug: 3000 });

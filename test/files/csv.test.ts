@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { readLevels } from '../../dist/files/levels.js';
+import { readLevels } from '../../dist/files/levels/read.js';
 import { bytes, levelsIn, problemIn } from './reading.js';
 
 describe('a file as people save it gives the same levels', () => {
@@ -34,8 +34,8 @@ describe('headers', () => {
   test.each([
     ['Magento', 'source_code,sku,status,quantity\neu,mug,1,5.0000', 'eu'],
     ['WooCommerce', 'ID,SKU,Name,In stock?,Stock,Low stock amount\n9,mug,Mug,1,5,2', ''],
-    ['Shopify inventory', 'Handle,SKU,Location,Incoming,Available,On hand\nm,mug,eu,9,4,5', 'eu'],
-    ['Shopify with a new count', 'SKU,Location,On hand (current),On hand (new)\nmug,eu,9,5\ncup,eu,7,', 'eu'],
+    ['Shopify inventory', 'Handle,SKU,Location,Incoming,Available,On hand\nm,mug,eu,9,5,6', 'eu'],
+    ['Shopify with a new count', 'SKU,Location,On hand (current),On hand (new)\nmug,eu,9,5', 'eu'],
     ['Shopify products', 'Handle,Variant SKU,Variant Grams,Variant Inventory Qty\nm,mug,300,5\nm,,,', ''],
     ['Chinese, with 库存', '商品编码,仓库,库存\nmug,上海,5', '上海'],
     ['Chinese, with 数量', '商品编码,数量\nmug,５', ''],
@@ -130,7 +130,7 @@ describe('quantities', () => {
 describe('rows', () => {
   test('a blank SKU or quantity is skipped and reported, with the line that an editor shows', async () => {
     const file = 'Title\r\n\r\nsku,name,qty\r\nmug,"two\r\nlines",1\r\n,x,2\r\n\r\ncup,x,\r\npen,x,not stocked\r\n';
-    expect((await readLevels(bytes(file), {})).skipped.sample).toEqual([
+    expect((await readLevels(bytes(file), {})).findings.skipped.sample).toMatchObject([
       { line: 6, reason: 'the SKU is blank' },
       { line: 8, reason: 'the quantity is blank' },
       { line: 9, reason: 'the item is not stocked' },
@@ -138,7 +138,7 @@ describe('rows', () => {
   });
 
   test('a file with nothing but skipped rows is an error', async () => {
-    expect(await problemIn('SKU,On hand (current),On hand (new)\nmug,3,')).toContain('Every row was skipped');
+    expect(await problemIn('SKU,Qty\nmug,')).toContain('Every row was skipped');
   });
 
   test('a repeated item names both its lines, however far apart', async () => {
@@ -154,9 +154,9 @@ describe('rows', () => {
     expect(await levelsIn('sku,qty\nmug,3\nTotal,4')).toHaveLength(2);
   });
 
-  test('several problems are told at once, up to 20', async () => {
+  test('several problems are told at once, with the total of each kind', async () => {
     expect(await problemIn('sku,qty\na,1.5\n..,1\n5.01235E+12,1')).toMatch(/^Line 2.*\nLine 3.*\nLine 4.*rounded/);
-    expect((await problemIn(`sku,qty\n${'a,x\n'.repeat(500)}`)).split('\n')).toHaveLength(21);
+    expect(await problemIn(`sku,qty\n${'a,x\n'.repeat(500)}`)).toMatch(/not numbers: 500\b.*\n.*repeated items: 499\b/);
   });
 
   test('a comma left unquoted does not slide another cell into the quantity', async () => {

@@ -10,6 +10,7 @@ const load = (stock, text: string, options = {}) => importFile(stock, Buffer.fro
 const beforeCount = (stock, step: () => unknown) => ({
   getMany: (request) => stock.getMany(request),
   history: (request) => stock.history(request),
+  list: (request) => stock.list(request),
   count: async (request) => {
     await step();
     return stock.count(request);

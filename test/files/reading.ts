@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { readLevels } from '../../dist/files/levels.js';
+import { partsOf, readLevels } from '../../dist/files/levels/read.js';
 
 type File = string | Uint8Array;
 
@@ -7,8 +7,8 @@ export const bytes = (file: File) => (typeof file === 'string' ? Buffer.from(fil
 
 /** The rows of a file of stock levels, as [sku, location, onHand]. */
 export async function levelsIn(file: File, options = {}) {
-  const { parts } = await readLevels(bytes(file), options);
-  return parts.flatMap((part) => part.unpack()).map(({ sku, location, onHand }) => [sku, location, onHand]);
+  const levels = await readLevels(bytes(file), options);
+  return [...partsOf(levels)].flat().map(({ sku, location, quantity }) => [sku, location, quantity]);
 }
 
 /** The message with which a file is turned down. */

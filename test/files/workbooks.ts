@@ -35,6 +35,16 @@ type Cell = string | number | null | { attributes?: string; xml: string };
 
 export const DATE_STYLE = 's="1"';
 
+const FORMATS = ['0.00', '"SKU-"00000', '000\\-0000', '"No. "General', '#,##0', '0" pcs"', '00000;[Red]\\-0'];
+const FORMATS_XML = FORMATS.map((code, i) => `<numFmt numFmtId="${164 + i}" formatCode='${code}'/>`).join('');
+const STYLES_XML = [0, 14, ...FORMATS.map((_, i) => 164 + i)].map((id) => `<xf numFmtId="${id}"/>`).join('');
+
+/** A number in one of the formats that these workbooks have. */
+export const formatted = (number: number, code: string) => ({
+  attributes: `s="${2 + FORMATS.indexOf(code)}"`,
+  xml: `<v>${number}</v>`,
+});
+
 function cellXml(cell: Cell) {
   if (cell === null) return '<c/>';
   if (typeof cell === 'number') return `<c><v>${cell}</v></c>`;
@@ -51,7 +61,7 @@ export function workbookParts(sheets: Record<string, Cell[][]>) {
   const parts: Record<string, string> = {
     'xl/workbook.xml': `<workbook><sheets>${entries.join('')}</sheets></workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships>${links.join('')}<Relationship Id="y" Type="x/styles" Target="/xl/styles.xml"/></Relationships>`,
-    'xl/styles.xml': '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+    'xl/styles.xml': `<styleSheet><numFmts>${FORMATS_XML}</numFmts><cellXfs>${STYLES_XML}</cellXfs></styleSheet>`,
   };
   for (const [i, rows] of Object.values(sheets).entries()) {
     const xml = rows.map((cells) => `<row>${cells.map(cellXml).join('')}</row>`).join('');

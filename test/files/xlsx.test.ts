@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { levelsIn, problemIn } from './reading.js';
-import { DATE_STYLE, workbook, workbookParts, zip } from './workbooks.js';
+import { DATE_STYLE, formatted, workbook, workbookParts, zip } from './workbooks.js';
 
 const HEADER = ['SKU', 'Location', 'Qty'];
 
@@ -38,6 +38,32 @@ test('of several sheets with stock, one must be chosen, and hidden ones are left
   expect(await problemIn(file, { sheet: 'May' })).toContain('no sheet "May"');
   expect(await levelsIn(file, { sheet: 'april' })).toEqual([['mug', '', 4]]);
   expect(await levelsIn(zip(workbookParts({ '.old': sheet(3), April: sheet(4) })))).toEqual([['mug', '', 4]]);
+});
+
+test.each([
+  [123, '"SKU-"00000', 'SKU-00123'],
+  [123456, '000\\-0000', '012-3456'],
+  [1.1, '0.00', '1.10'],
+  [1.234, '0.00', '1.234'],
+  [7, '"No. "General', 'No. 7'],
+  [1234, '#,##0', '1234'],
+  [42, '00000;[Red]\\-0', '00042'],
+])('the number %d in the format %s is the SKU %s', async (number, code, sku) => {
+  const file = workbook([HEADER, [formatted(number, code), 'eu', formatted(5, '0" pcs"')]]);
+  expect(await levelsIn(file)).toEqual([[sku, 'eu', 5]]);
+});
+
+test("a sheet for each warehouse is offered the sheets' names as locations", async () => {
+  const sheet = (quantity: number) => [
+    ['SKU', 'Qty'],
+    ['mug', quantity],
+    ['Total', quantity],
+  ];
+  const file = zip(workbookParts({ Berlin: sheet(3), Paris: sheet(4) }));
+  expect(await problemIn(file)).toMatch(/--sheets-as-locations.*--location Berlin/);
+  expect((await levelsIn(file, { sheetsAsLocations: true })).join(' ')).toBe('mug,Berlin,3 mug,Paris,4');
+  const faulty = zip(workbookParts({ Berlin: sheet(3), Paris: sheet(0.5) }));
+  expect(await problemIn(faulty, { sheetsAsLocations: true })).toMatch(/^Line 2 of "Paris": /);
 });
 
 test('a workbook that unzips past the limit is refused by its directory', async () => {

@@ -1,9 +1,10 @@
 import { CsvError, type Options, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
+import { HEAD_ROWS_MAX, ROW_LENGTH_MAX } from '../limits.js';
+import { note } from '../notes/causes.js';
+import { invalidFile } from '../notes/error.js';
 import { isBlank, type Row } from './cells.js';
 import type { Header, HeaderSearch, Table } from './header.js';
-import { HEAD_ROWS_MAX, ROW_LENGTH_MAX } from './limits.js';
-import { invalidFile, quoted } from './problems.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const HEAD_LENGTH = 64 * 1024;
@@ -51,10 +52,7 @@ export async function openCsv(
   return { header, rows: rowsOf(body(), delimiter, lastLine + 1), misalignment: alignmentCheck(header, delimiter) };
 }
 
-const undecodable = (encoding: string): Error =>
-  invalidFile(
-    `The file is not ${encoding} text. Name its encoding with --encoding (such as gbk, windows-1252 or utf-16le), or save it as UTF-8`,
-  );
+const undecodable = (encoding: string): Error => invalidFile(note('undecodable', encoding));
 
 async function* decode(chunks: AsyncIterable<Uint8Array>, encoding: string): AsyncGenerator<string> {
   try {
@@ -63,8 +61,7 @@ async function* decode(chunks: AsyncIterable<Uint8Array>, encoding: string): Asy
     yield decoder.decode();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ERR_ENCODING_NOT_SUPPORTED')
-      throw invalidFile(`--encoding ${quoted(encoding)} is not a known encoding`);
+    if (code === 'ERR_ENCODING_NOT_SUPPORTED') throw invalidFile(note('unknownEncoding', encoding));
     throw code === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? undecodable(encoding) : error;
   }
 }
@@ -91,16 +88,15 @@ async function* rowsOf(texts: AsyncIterable<string>, delimiter: string, firstLin
   const nextLine = (): number => firstLine + linesTaken + parser.info.empty_lines;
   let rows: Row[] = [];
   let rowLength = 0;
-  const parser: Parser = new Parser({
-    ...dialect(delimiter),
-    skip_empty_lines: true,
-    // Taking each record as it is parsed keeps the line count right when the next one fails.
-    on_record: (cells: string[]) => {
-      rows.push({ line: nextLine(), cells });
-      linesTaken += 1 + lineEndsIn(cells);
-      return null;
-    },
-  });
+  const parser: Parser = new Parser({ ...dialect(delimiter), skip_empty_lines: true });
+  // Taking each record as it is parsed keeps the line count right when the next one fails. The parser's own
+  // `on_record` would do that too, but it copies the parser's statistics for each record, which doubles the time.
+  parser.push = (cells: string[] | null): boolean => {
+    if (!cells) return true;
+    rows.push({ line: nextLine(), cells });
+    linesTaken += 1 + lineEndsIn(cells);
+    return true;
+  };
   // Errors are taken from the callbacks.
   parser.on('error', () => {});
   const feed = async (text?: string): Promise<Row[]> => {
@@ -109,15 +105,8 @@ async function* rowsOf(texts: AsyncIterable<string>, delimiter: string, firstLin
     const error = await new Promise((done) => (text === undefined ? parser.end(done) : parser.write(text, done)));
     const line = nextLine();
     rowLength = line > lineBefore ? 0 : rowLength + (text?.length ?? 0);
-    if (error instanceof CsvError) {
-      throw invalidFile(
-        `Line ${line}: a quote (") is not closed where its cell ends. Inside a quoted cell, write it twice`,
-      );
-    }
-    if (error) throw error;
-    if (rowLength > ROW_LENGTH_MAX) {
-      throw invalidFile(`Line ${line}: the row is longer than ${ROW_LENGTH_MAX} characters. Is a quote (") left open?`);
-    }
+    if (error) throw error instanceof CsvError ? invalidFile(note('openQuote'), line) : error;
+    if (rowLength > ROW_LENGTH_MAX) throw invalidFile(note('endlessRow'), line);
     return rows;
   };
   for await (const text of texts) yield await feed(text);
@@ -125,19 +114,18 @@ async function* rowsOf(texts: AsyncIterable<string>, delimiter: string, firstLin
 }
 
 /** A delimiter left unquoted in a cell moves the rest of the row, so that 1,000 would be read as 1. */
-function alignmentCheck({ titles, columns }: Header, delimiter: string): Table['misalignment'] {
-  const at = columns.quantity ?? 0;
-  const advice = `Put quotes around a cell that contains ${quoted(delimiter)}`;
+function alignmentCheck({ titles, columns, locationColumns }: Header, delimiter: string): Table['misalignment'] {
+  const at = columns.quantity ?? locationColumns.at(-1) ?? 0;
   let firstWidth: number | undefined;
   return ({ cells }) => {
     firstWidth ??= cells.length;
     // Blank cells past the header are harmless if all rows have them, or if nothing can have slid into the quantity.
     const stray = cells.length > firstWidth && at < titles.length - 1 && !isBlank(cells[titles.length - 1]);
     if (cells.length > titles.length && (stray || !cells.slice(titles.length).every(isBlank))) {
-      return `the row has ${cells.length} cells and the header has ${titles.length}. ${advice}`;
+      return note('extraCells', cells.length, titles.length);
     }
     const suspect = delimiter === ',' && (cells.length !== titles.length || !titles[at + 1]);
     const joined = suspect ? `${cells[at]},${cells[at + 1]}` : '';
-    return /^\d{1,3},\d{3}(\.\d+)?$/.test(joined) ? `${joined} is spread over two cells. ${advice}` : undefined;
+    return /^\d{1,3},\d{3}(\.\d+)?$/.test(joined) ? note('splitNumber', joined) : undefined;
   };
 }

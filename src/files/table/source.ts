@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
-import { CSV_BYTES_MAX, FILE_LINES_MAX, MIB, XLSX_BYTES_MAX } from './limits.js';
-import { invalidFile, tooLarge } from './problems.js';
+import { CSV_BYTES_MAX, FILE_LINES_MAX, XLSX_BYTES_MAX } from '../limits.js';
+import { type Note, note } from '../notes/causes.js';
+import { invalidFile, tooLarge } from '../notes/error.js';
 
 /** A path, or the bytes of a file. */
 export type FileInput = string | Uint8Array;
@@ -21,21 +22,32 @@ export interface Source {
 
 const CHUNK_BYTES = 64 * 1024;
 const LINE_FEED = 10;
-const ZIP_MARK = '504b0304';
-const OFFICE_97_MARK = 'd0cf11e0';
+const ZIP_MARK = 'PK\x03\x04';
+
+/** Names the kinds of file that people take for a spreadsheet, by their first bytes. */
+function unreadableKind(start: string, encoding: string | undefined): Note | undefined {
+  if (start.startsWith('\xd0\xcf\x11\xe0')) return note('oldWorkbook');
+  if (start.startsWith('%PDF-')) return note('pdf');
+  if (/^(\xef\xbb\xbf)?\s*(<(!doctype|\?xml|html|head|meta|style|body|div|table)\b|MIME-Version:)/i.test(start)) {
+    return note('markup');
+  }
+  if (encoding === undefined && start.startsWith('\xff\xfe')) return note('utf16', 'utf-16le');
+  if (encoding === undefined && start.startsWith('\xfe\xff')) return note('utf16', 'utf-16be');
+  return undefined;
+}
 
 /** Opens a file to be parsed once, so that it may be a pipe, and what was checked is what is written. */
-export async function openSource(file: FileInput, onProgress?: (progress: Progress) => void): Promise<Source> {
+export async function openSource(
+  file: FileInput,
+  { encoding, onProgress }: { encoding?: string; onProgress?: (progress: Progress) => void },
+): Promise<Source> {
   const { size, read, close } = typeof file === 'string' ? await openPath(file) : openBytes(file);
   try {
     const first = await read();
-    const mark = Buffer.from(first.subarray(0, 4)).toString('hex');
-    if (mark === OFFICE_97_MARK) {
-      throw invalidFile(
-        'This is an .xls file, or a workbook with a password. Save it as .xlsx or CSV, with no password',
-      );
-    }
-    const format = mark === ZIP_MARK ? 'xlsx' : 'csv';
+    const start = Buffer.from(first.subarray(0, 256)).toString('latin1');
+    const kind = unreadableKind(start, encoding);
+    if (kind) throw invalidFile(kind);
+    const format = start.startsWith(ZIP_MARK) ? 'xlsx' : 'csv';
     const bytesMax = format === 'xlsx' ? XLSX_BYTES_MAX : CSV_BYTES_MAX;
     if (format === 'csv' && size > FILE_LINES_MAX && size <= bytesMax) await checkLineCount(read, size);
 
@@ -43,12 +55,7 @@ export async function openSource(file: FileInput, onProgress?: (progress: Progre
       let done = 0;
       for (let chunk = first; chunk.length > 0; chunk = await read()) {
         done += chunk.length;
-        if (Math.max(size, done) > bytesMax) {
-          throw tooLarge(
-            `The file has ${size || `at least ${done}`} bytes`,
-            `${bytesMax / MIB} MiB for ${format.toUpperCase()}`,
-          );
-        }
+        if (Math.max(size, done) > bytesMax) throw tooLarge(`${format}Bytes`, bytesMax);
         yield chunk;
         onProgress?.({ phase: 'read', done, total: size });
       }
@@ -70,7 +77,7 @@ async function checkLineCount(read: Reader['read'], size: number): Promise<void>
   }
 }
 
-export const tooManyLines = (): Error => tooLarge('The file has too many lines', `${FILE_LINES_MAX}`);
+export const tooManyLines = (): Error => tooLarge('lines', FILE_LINES_MAX);
 
 interface Reader {
   size: number;
@@ -81,7 +88,7 @@ interface Reader {
 
 async function openPath(path: string): Promise<Reader> {
   const unreadable = (error: NodeJS.ErrnoException): never => {
-    throw invalidFile(`Cannot read ${path}: ${error.code === 'ENOENT' ? 'there is no such file' : error.message}`);
+    throw invalidFile(error.code === 'ENOENT' ? note('missingFile', path) : note('unreadable', path, error.message));
   };
   const handle = await open(path).catch(unreadable);
   return {

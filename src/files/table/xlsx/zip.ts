@@ -1,8 +1,9 @@
 import { crc32 } from 'node:zlib';
 import { type Entry, fromBufferPromise } from 'yauzl';
-import { LastunitError } from '../rules/errors.js';
-import { MIB, XLSX_PARTS_MAX, XLSX_UNZIPPED_BYTES_MAX } from './limits.js';
-import { invalidFile, quoted, tooLarge } from './problems.js';
+import { LastunitError } from '../../../rules/errors.js';
+import { XLSX_PARTS_MAX, XLSX_UNZIPPED_BYTES_MAX } from '../../limits.js';
+import { note } from '../../notes/causes.js';
+import { invalidFile, tooLarge } from '../../notes/error.js';
 
 export interface Zip {
   has(name: string): boolean;
@@ -12,23 +13,20 @@ export interface Zip {
 
 export function damaged(cause: unknown): LastunitError {
   if (cause instanceof LastunitError) return cause;
-  const reason = quoted(cause instanceof Error ? cause.message : String(cause));
-  return invalidFile(`The file is not a readable XLSX workbook (${reason}). Save it again as .xlsx or CSV`);
+  return invalidFile(note('damaged', (cause instanceof Error ? cause.message : String(cause)).slice(0, 200)));
 }
 
 /** Judges the size by the zip's directory, before anything is inflated. A part that outgrows its entry there fails. */
 export async function openZip(bytes: Buffer): Promise<Zip> {
   const zip = await fromBufferPromise(bytes, { validateEntrySizes: true });
-  if (zip.entryCount > XLSX_PARTS_MAX) throw tooLarge(`The workbook has ${zip.entryCount} parts`, `${XLSX_PARTS_MAX}`);
+  if (zip.entryCount > XLSX_PARTS_MAX) throw tooLarge('parts', XLSX_PARTS_MAX);
   const entries = new Map<string, Entry>();
   let unzipped = 0;
   for await (const entry of zip.eachEntry()) {
     entries.set(entry.fileName.toLowerCase(), entry);
     unzipped += entry.uncompressedSize;
   }
-  if (unzipped > XLSX_UNZIPPED_BYTES_MAX) {
-    throw tooLarge(`The workbook unzips to ${unzipped} bytes`, `${XLSX_UNZIPPED_BYTES_MAX / MIB} MiB`);
-  }
+  if (unzipped > XLSX_UNZIPPED_BYTES_MAX) throw tooLarge('unzipped', XLSX_UNZIPPED_BYTES_MAX);
   return {
     has: (name) => entries.has(name.toLowerCase()),
     size: (name) => entries.get(name.toLowerCase())?.uncompressedSize ?? 0,
