@@ -21,6 +21,22 @@ function portablePattern(source: string): Node {
   return characters ? { pattern: `^${characters}*$`, minLength: Number(min), maxLength: Number(max) } : { pattern };
 }
 
+function portableObject(node: Node): Node {
+  const { patternProperties, ...rest } = node as { patternProperties?: Record<string, Node> };
+  // Generators know a map only by `additionalProperties`.
+  if (patternProperties) return { ...rest, additionalProperties: Object.values(patternProperties)[0] };
+  // Unless an answer is declared open, a generated client refuses the first field that a later release adds.
+  if (node.additionalProperties !== false) return { additionalProperties: true, ...node };
+
+  // Without this mark, generated Java sends an empty list for one that its caller left out, which is not the same.
+  const { properties = {}, required = [] } = node as { properties?: Record<string, Node>; required?: string[] };
+  const fields = Object.entries(properties).map(([name, field]) => [
+    name,
+    field.type === 'array' && !required.includes(name) ? { ...field, 'x-nullable': true } : field,
+  ]);
+  return { ...node, properties: Object.fromEntries(fields) };
+}
+
 function portableNode(node: Node): Node {
   if (node.type === 'string' && typeof node.pattern === 'string') return { ...node, ...portablePattern(node.pattern) };
   if (node.type === 'integer' && Number(node.maximum) > INT32_MAX) return { ...node, format: 'int64' };
@@ -29,9 +45,7 @@ function portableNode(node: Node): Node {
     const { const: value, ...rest } = node;
     return { ...rest, description: `always ${value}` };
   }
-  // Unless an answer is declared open, a generated client refuses the first field that a later release adds.
-  if (node.type === 'object') return { ...node, additionalProperties: node.additionalProperties ?? true };
-  return node;
+  return node.type === 'object' ? portableObject(node) : node;
 }
 
 /** A copy of a schema, or of a document with schemas in it. Examples are data, and stay as they are. */
