@@ -3,11 +3,11 @@ import type { IncomingMessage } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
 import type { Failure } from '../rules/results.js';
+import { bytesOf, jsonPieces, type Pieces } from './json-pieces.js';
 import { failureOf, PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
 import { UnreadAnswers } from './unread-answers.js';
 
 const LINES_PER_SECOND_MAX = 20;
-const LONG_TEXT_LENGTH = 64 * 1024;
 
 const idPrefix = `${randomBytes(4).toString('hex')}-`;
 let idsGiven = 0;
@@ -36,7 +36,7 @@ export class Responder {
   }
 
   json(reply: FastifyReply, status: number, value: unknown): void {
-    this.#send(reply, status, JSON.stringify(value), ['content-type', 'application/json; charset=utf-8']);
+    this.#send(reply, status, jsonPieces(value), ['content-type', 'application/json; charset=utf-8']);
     if (this.#logsAll) this.#log.debug(describe(reply, status), 'request answered');
   }
 
@@ -44,7 +44,7 @@ export class Responder {
   line(reply: FastifyReply, type: string, value: unknown, last: boolean): void {
     const { raw } = reply.hijack();
     if (!raw.headersSent) raw.writeHead(200, this.#withCommon(reply, ['content-type', type]));
-    this.#unread.send(raw, compact(`${JSON.stringify(value)}\n`), last);
+    this.#unread.send(raw, jsonPieces(value, '\n'), last);
     if (last && this.#logsAll) this.#log.debug(describe(reply, 200), 'request answered');
   }
 
@@ -52,7 +52,7 @@ export class Responder {
     const headers = ['content-type', PROBLEM_TYPE];
     if (status === 503) headers.push('retry-after', '1');
     if (status === 401) headers.push('www-authenticate', 'Bearer');
-    this.#send(reply, status, problemBody(status, failure), headers);
+    this.#send(reply, status, [problemBody(status, failure)], headers);
     this.#logFailure(reply, failure, status, cause);
   }
 
@@ -79,13 +79,12 @@ export class Responder {
   }
 
   // Straight to Node's response: Fastify's own path adds hooks and header copies that nothing here needs.
-  #send(reply: FastifyReply, status: number, text: string, headers: string[]): void {
+  #send(reply: FastifyReply, status: number, body: Pieces, headers: string[]): void {
     if (reply.raw.headersSent) {
       reply.raw.destroy();
       return;
     }
-    const body = compact(text);
-    headers.push('content-length', String(Buffer.byteLength(body)));
+    headers.push('content-length', String(bytesOf(body)));
     this.#unread.send(reply.hijack().raw.writeHead(status, this.#withCommon(reply, headers)), body, true);
   }
 
@@ -104,9 +103,6 @@ export class Responder {
     return false;
   }
 }
-
-/** Node keeps a text beside its bytes until they are sent, so a long one is handed over as bytes alone. */
-const compact = (text: string): string | Buffer => (text.length < LONG_TEXT_LENGTH ? text : Buffer.from(text));
 
 function levelOf(status: number): 'error' | 'warn' | 'info' | 'debug' {
   if (status >= 500) return status === 500 ? 'error' : 'warn';

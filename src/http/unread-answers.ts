@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { bytesOf, type Pieces } from './json-pieces.js';
 
 const BYTES_MAX = 48 * 1024 * 1024;
 
@@ -20,18 +21,19 @@ export class UnreadAnswers {
   ) {}
 
   /** Sends a part of an answer, or the last part. */
-  send(response: ServerResponse, body: string | Buffer, last: boolean): void {
+  send(response: ServerResponse, body: Pieces, last: boolean): void {
     const { socket } = response.req;
     let counted = 0;
     const onSent = (): void => {
       if (counted > 0 && this.#waiting.has(socket)) this.#count(socket, -counted);
     };
-    if (last) response.end(body, onSent);
-    else response.write(body, onSent);
+    for (let at = 0; at < body.length - 1; at++) response.write(body[at]);
+    if (last) response.end(body.at(-1), onSent);
+    else response.write(body.at(-1), onSent);
     // Nearly every answer fits in the kernel's buffer at once.
     if (response.writableLength === 0 || socket.destroyed) return;
 
-    counted = Buffer.byteLength(body);
+    counted = bytesOf(body);
     this.#count(socket, counted);
     this.#watch(socket, response);
     for (const other of this.#waiting.keys()) {
