@@ -12,4 +12,4 @@ node=$(node --import tsx --input-type=module -e "
 PATH=$(dirname "$node"):$PATH
 echo "Node $(node --version)"
 LASTUNIT_TEST_KINDS=sqlite timeout 300 node node_modules/vitest/vitest.mjs run \
-  test/behaviour/{library,client}.test.ts test/http/{requests,slow-callers}.test.ts test/files/{csv,xlsx}.test.ts
+  test/behaviour/library.test.ts test/client test/http/{requests,slow-callers}.test.ts test/files/{csv,xlsx}.test.ts
