@@ -1,4 +1,5 @@
-import type { ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import type { ItemRecord } from '../rules/records.js';
+import type { UnitOfWork } from '../rules/unit-of-work.js';
 
 const WINDOW_MS = 1000;
 

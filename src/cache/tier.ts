@@ -1,7 +1,8 @@
-import type { Command } from '../rules/commands.js';
+import type { Command } from '../rules/decide.js';
 import type { JournalRecord } from '../rules/fold.js';
 import { QUANTITY_MAX } from '../rules/limits.js';
-import type { ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import type { ItemRecord } from '../rules/records.js';
+import type { UnitOfWork } from '../rules/unit-of-work.js';
 import type { Counter } from './counter.js';
 import { Heat } from './heat.js';
 
@@ -23,6 +24,8 @@ export class CacheTier {
     const fits = (command: Command): boolean =>
       command.type === 'deduct' &&
       command.holdSeconds === null &&
+      !command.details?.from &&
+      !command.details?.shipLater &&
       command.lines.every(({ key }) => this.cached.has(key));
     return this.counter.healthy && commands.every(fits);
   }
@@ -59,7 +62,8 @@ export class CacheTier {
     const journal = [...entries.values()];
     const offsets = new Map(journal.map(({ key }, index) => [key, takenBefore[index] ?? 0]));
     for (const entry of journal) entry.serial += offsets.get(entry.key) ?? 0;
-    for (const { lines } of unit.changedDeductions) for (const line of lines) line.serial += offsets.get(line.key) ?? 0;
+    for (const { lines } of unit.changedDeductions.keys())
+      for (const line of lines) line.serial += offsets.get(line.key) ?? 0;
     return journal;
   }
 
@@ -67,7 +71,10 @@ export class CacheTier {
   async seed(unit: UnitOfWork): Promise<void> {
     this.heat.note(unit);
     for (const key of unit.items.keys()) this.cached.delete(key);
-    const busy = [...unit.changedItems].filter((item) => item.available > 0 && this.heat.isBusy(item));
+    // Redis counts down to 0 and knows no floor.
+    const busy = [...unit.changedItems.keys()].filter(
+      (item) => item.available > 0 && item.floor <= 0 && this.heat.isBusy(item),
+    );
     if (busy.length === 0 || !this.counter.healthy) return;
     const epochs = await this.counter.seed(busy.length);
     busy.forEach((item, index) => {

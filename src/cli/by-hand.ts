@@ -3,8 +3,9 @@ import { type Command, Option } from 'commander';
 import type { Stock } from '../engine/stock.js';
 import { itemName, quoted } from '../files/problems.js';
 import { refusalText } from '../files/refusal-text.js';
+import type { CommandType, Requests } from '../rules/api.js';
 import { LastunitError } from '../rules/errors.js';
-import type { CommandType, ItemRef, Requests } from '../rules/requests.js';
+import type { ItemRef } from '../rules/requests.js';
 import type { ChangeResult, Deduction, DeductionResult, Item } from '../rules/results.js';
 import { EXIT } from './exit.js';
 import { type StockFlags, setting, stockCommand, withStock } from './options.js';
@@ -90,7 +91,8 @@ export async function send<Type extends CommandType>(
 
 /** The command has succeeded, so a read that fails now must not make it look as if it had not. */
 async function levelsText(stock: Stock, request: Requests[CommandType]): Promise<string[]> {
-  const items = 'lines' in request ? request.lines.map(({ sku, location }) => ({ sku, location })) : [];
+  const items =
+    'lines' in request && request.lines ? request.lines.map(({ sku, location }) => ({ sku, location })) : [];
   const found = await stock.getMany({ items }).catch(() => []);
   return [...new Set(found.flatMap((item) => (item ? [itemText(item)] : [])))];
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { quoted } from '../files/problems.js';
+import type { DeductLine } from '../rules/api.js';
 import { HOLD_SECONDS_MAX } from '../rules/limits.js';
-import type { DeductLine } from '../rules/requests.js';
 import { idOf, type LineFlags, linesCommand, linesOf, send, usage } from './by-hand.js';
 import { wholeNumber } from './options.js';
 

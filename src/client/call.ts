@@ -6,7 +6,7 @@ const PAUSE_MS_MAX = 1000;
 
 const RETRIED = new Set(['overloaded', 'unavailable', 'outcome_unknown', 'request_timeout']);
 /** What a delayed earlier try of the same command would be told too. */
-const LASTING = new Set(['invalid_request', 'id_reused', 'cancelled', 'expired', 'confirmed', 'exceeds_deducted']);
+const LASTING = new Set(['invalid_request', 'id_reused', 'cancelled', 'expired', 'confirmed', 'shipped']);
 
 export interface CallPlan {
   /** False for a read, whose lost answer leaves nothing in doubt. */
@@ -67,7 +67,7 @@ export class Call {
   fail(failure: Failure): void {
     if (this.settled) return;
     this.#inFlight = false;
-    if (!RETRIED.has(failure.code)) {
+    if (!RETRIED.has(failure.code) || failure.cause) {
       this.#throw(this.qualify(failure));
       return;
     }
@@ -80,6 +80,7 @@ export class Call {
 
   /** A "no" to a later try does not show that an earlier one, whose answer was lost, will not be applied. */
   qualify<No extends Failure>(failure: No): No | Failure {
+    if (!this.#inDoubt && failure.cause) return { ok: false, code: failure.cause, message: failure.message };
     if (!this.#inDoubt || LASTING.has(failure.code)) return failure;
     const message = `A try of this command got no answer and may yet be applied. A later one got ${failure.code}`;
     return { ok: false, code: 'outcome_unknown', message: `${message}: ${failure.message}` };

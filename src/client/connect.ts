@@ -1,8 +1,9 @@
-import type { CallOptions, StockApi } from '../rules/api.js';
+import type { CallOptions, CommandType, StockApi, StockCommands } from '../rules/api.js';
+import { COMMAND_TYPES } from '../rules/commands/index.js';
 import { LastunitError } from '../rules/errors.js';
-import type { CommandType } from '../rules/requests.js';
+import { splitBatchCommand } from '../rules/parse.js';
 import type { BatchEntry, BatchResult } from '../rules/results.js';
-import { invalid, isObject, validate, validateBatch } from '../rules/validate.js';
+import { invalid, validate, validateBatch } from '../rules/validate.js';
 import { Call, type CallPlan } from './call.js';
 import { Gatherer } from './gatherer.js';
 import { type Answer, Transport } from './transport.js';
@@ -15,7 +16,6 @@ export interface ClientOptions {
   deadlineMs?: number;
 }
 
-const COMMAND_TYPES: readonly unknown[] = ['adjust', 'count', 'deduct', 'confirm', 'cancel', 'giveBack'];
 /** The longest that a timer can run. */
 const DEADLINE_MS_MAX = 2 ** 31 - 1;
 
@@ -64,16 +64,15 @@ export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOp
     });
 
   return {
-    adjust: command('adjust'),
-    count: command('count'),
-    deduct: command('deduct'),
-    confirm: command('confirm'),
-    cancel: command('cancel'),
-    giveBack: command('giveBack'),
+    ...(Object.fromEntries(COMMAND_TYPES.map((type) => [type, command(type)])) as unknown as StockCommands),
 
     async get(request, options) {
       const { sku, ...fields } = validate('get', request);
       return read(`/v1/stock/${encodeURIComponent(sku)}${query(fields)}`, options);
+    },
+    async total(request, options) {
+      const { sku, ...fields } = validate('total', request);
+      return read(`/v1/totals/${encodeURIComponent(sku)}${query(fields)}`, options);
     },
     list: async (request = {}, options) => read(`/v1/stock${query(validate('list', request))}`, options),
     async history(request, options) {
@@ -116,10 +115,7 @@ function encode(type: CommandType, request: unknown): string {
 
 function encodeEntry(command: unknown): string | BatchEntry {
   try {
-    if (!isObject(command)) throw invalid('', 'must be an object');
-    const { type, ...request } = command;
-    if (!COMMAND_TYPES.includes(type)) throw invalid('type', `must be one of ${COMMAND_TYPES.join(', ')}`);
-    return encode(type as CommandType, request);
+    return encode(...splitBatchCommand(command));
   } catch (error) {
     if (!(error instanceof LastunitError)) throw error;
     return { ok: false, code: error.code, message: error.message, field: error.field };
@@ -127,6 +123,8 @@ function encodeEntry(command: unknown): string | BatchEntry {
 }
 
 function query(fields: object): string {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  const given = Object.entries(fields).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one): [string, string] => [name, String(one)]),
+  );
   return given.length > 0 ? `?${new URLSearchParams(given)}` : '';
 }

@@ -99,6 +99,6 @@ export async function prepare(
       logger.error({ database: main.label }, `${warning}, so a crash of the server can lose orders that were answered`);
     }
   } catch (error) {
-    throw error instanceof DatabaseError ? main.unavailable(error) : error;
+    throw error instanceof DatabaseError ? main.errorFor(error) : error;
   }
 }

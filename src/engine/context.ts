@@ -1,7 +1,9 @@
 import type { CacheTier } from '../cache/tier.js';
 import type { Database } from '../db/database.js';
+import type { CommitId } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
 import type { Logger, StockStats } from './stock.js';
+import type { Health } from './upkeep/health.js';
 
 /** Separate pools, so that neither waiting for a held item nor a crowd of reads can keep a batch from its connection. */
 export interface Pools {
@@ -16,8 +18,10 @@ export interface Context {
   pools: Pools;
   cache: CacheTier | undefined;
   logger: Logger;
+  health: Health;
   deadlineMs: number;
-  totals: Omit<StockStats, 'waiting' | 'blockedItems' | 'replicasHealthy'>;
+  nextCommitId(atMs: number): CommitId;
+  totals: Omit<StockStats, 'waiting' | 'blockedItems' | 'replicasHealthy' | 'upkeepFailures'>;
   /** Some process has items in the cache tier. */
   epochsSeen: boolean;
 }

@@ -1,18 +1,17 @@
-import { query } from '../db/connection.js';
 import { DatabaseError, failedWith } from '../db/failure.js';
-import { sql } from '../db/sql.js';
-import type { CallOptions, StockCommands } from '../rules/api.js';
-import { type Command, parseBatchCommand, parseCommand } from '../rules/commands.js';
-import type { Decision } from '../rules/decide.js';
+import type { BatchRequest, CallOptions, StockCommands } from '../rules/api.js';
+import { COMMAND_TYPES } from '../rules/commands/index.js';
+import type { Command, Decision } from '../rules/decide.js';
 import { LastunitError } from '../rules/errors.js';
-import type { BatchRequest, CommandType } from '../rules/requests.js';
+import { parseCommand, splitBatchCommand } from '../rules/parse.js';
 import type { BatchEntry, BatchResult } from '../rules/results.js';
 import { validateBatch } from '../rules/validate.js';
+import { readClock } from '../store/queries.js';
 import { audit } from './audit/audit.js';
+import type { Outcome } from './commit/strategy.js';
 import { runWithin } from './commit/within.js';
 import { closePools } from './connect.js';
 import type { Context } from './context.js';
-import type { Outcome } from './queue/call.js';
 import { ABORTED, checkOptions, watch } from './queue/deadline.js';
 import { closedError, Intake } from './queue/intake.js';
 import { Reader } from './read/reader.js';
@@ -23,8 +22,7 @@ import { holdSweeper, journalFolder } from './upkeep/tasks.js';
 type Run = (request: unknown, options?: CallOptions) => Promise<Decision>;
 
 function commandsOf(runner: (parse: (request: unknown) => Command) => Run): StockCommands {
-  const types: CommandType[] = ['adjust', 'count', 'deduct', 'confirm', 'cancel', 'giveBack'];
-  const methods = types.map((type) => [type, runner((request) => parseCommand(type, request))]);
+  const methods = COMMAND_TYPES.map((type) => [type, runner((request) => parseCommand(type, request))]);
   return Object.fromEntries(methods);
 }
 
@@ -37,7 +35,7 @@ function entryOf(outcome: Outcome): BatchEntry {
 async function batch(intake: Intake, request: BatchRequest, options?: CallOptions): Promise<BatchResult> {
   const parsed = Array.from(validateBatch(request), (input): Command | LastunitError => {
     try {
-      return parseBatchCommand(input);
+      return parseCommand(...splitBatchCommand(input));
     } catch (error) {
       if (error instanceof LastunitError) return error;
       throw error;
@@ -55,7 +53,7 @@ async function batch(intake: Intake, request: BatchRequest, options?: CallOption
 
 /** Puts the parts together as the object that users hold, and starts the work in the background. */
 export function startEngine(context: Context, replicas: Replicas, waitingMax: number): Stock {
-  const { pools, store, cache, totals } = context;
+  const { pools, store, cache, totals, health } = context;
   const intake = new Intake(context, waitingMax);
   const reader = new Reader(context, intake, replicas);
   const upkeep = [holdSweeper(context, intake), ...(store.flavor.oneWriter ? [] : [journalFolder(context, intake)])];
@@ -72,7 +70,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     try {
       return await running;
     } catch (error) {
-      throw error instanceof DatabaseError ? pools.main.unavailable(error) : error;
+      throw error instanceof DatabaseError ? pools.main.errorFor(error) : error;
     } finally {
       underWay.delete(running);
     }
@@ -93,6 +91,12 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     });
   }
 
+  async function ping(): Promise<void> {
+    // A write would wait for SQLite's one lock, and its file was found writable when it was opened.
+    await (store.flavor.oneWriter ? readClock(pools.reads, store) : pools.reads.checkWritable(store.tables.outbox.id));
+    health.check();
+  }
+
   async function close(): Promise<void> {
     const stopped = upkeep.map((task) => task.stop());
     await Promise.all([intake.close(underWay), ...stopped]);
@@ -106,11 +110,12 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     batch: (request, options) => batch(intake, request, options),
     get: (request, options) => read(() => reader.get(request, options), options),
     getMany: (request, options) => read(() => reader.getMany(request, options), options),
+    total: (request, options) => read(() => reader.total(request, options), options),
     list: (request = {}, options = undefined) => read(() => reader.list(request, options), options),
     history: (request, options) => read(() => reader.history(request, options), options),
     getDeduction: (request, options) => read(() => reader.getDeduction(request, options), options),
     check: (request, options) => read(() => reader.check(request, options), options),
-    ping: (options) => read(async () => void (await query(pools.reads, sql`SELECT 1`)), options),
+    ping: (options) => read(ping, options),
     audit: () => tracked(() => audit(context)),
     within: (connection) =>
       commandsOf((parse) => async (request) => {
@@ -121,6 +126,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
       waiting: intake.waiting,
       blockedItems: intake.scheduler.blockedItems,
       replicasHealthy: replicas.healthy.length,
+      upkeepFailures: health.failures,
       ...totals,
     }),
     close() {

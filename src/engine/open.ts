@@ -2,11 +2,13 @@ import { LastunitError } from '../rules/errors.js';
 import { isObject } from '../rules/validate.js';
 import { flavors } from '../store/store.js';
 import { TABLE_PREFIX, tablesOf } from '../store/tables.js';
+import { commitIds } from './commit/commit-id.js';
 import { closePools, openCache, openPools, openReplicas, prepare } from './connect.js';
 import type { Context } from './context.js';
 import { startEngine } from './engine.js';
 import { Replicas } from './read/replicas.js';
 import type { Logger, Stock, StockOptions } from './stock.js';
+import { Health } from './upkeep/health.js';
 
 /** Settings for lastunit's own tools and tests. */
 export interface Tuning {
@@ -67,7 +69,18 @@ export async function openEngine(options: StockOptions, tuning: Tuning = {}): Pr
       cacheDeductions: 0,
       cacheShortfall: 0,
     };
-    const context: Context = { store, pools, cache, logger, deadlineMs, totals, epochsSeen: false };
+    const [health, nextCommitId] = [new Health(pools.main, logger), commitIds()];
+    const context: Context = {
+      store,
+      pools,
+      cache,
+      logger,
+      health,
+      deadlineMs,
+      nextCommitId,
+      totals,
+      epochsSeen: false,
+    };
     const replicas = new Replicas(context, replicaPools, options.replicaLagMsMax ?? 5000);
     await replicas.start();
     return startEngine(context, replicas, waitingMax);

@@ -53,6 +53,8 @@ export interface StockStats {
   /** Units that the cache tier sold beyond the stock. Anything but 0 is an alarm. */
   cacheShortfall: number;
   replicasHealthy: number;
+  /** Runs of background work, such as releasing overdue holds, that failed. */
+  upkeepFailures: number;
 }
 
 export interface Stock extends StockApi {
@@ -65,7 +67,7 @@ export interface Stock extends StockApi {
   within(connection: object): StockCommands<never>;
   /** Rebuilds every balance from the ledger and the deductions, in one snapshot. */
   audit(): Promise<AuditReport>;
-  /** Resolves if the database answers, and throws `unavailable` if not. */
+  /** Resolves if the database answers and takes writes, and background work is not failing. Throws the cause if not. */
   ping(options?: CallOptions): Promise<void>;
   stats(): StockStats;
 }

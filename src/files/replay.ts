@@ -1,7 +1,7 @@
 import type { Stock } from '../engine/stock.js';
+import type { Requests } from '../rules/api.js';
 import { LastunitError } from '../rules/errors.js';
 import { COMMAND_LINES_MAX } from '../rules/limits.js';
-import type { Requests } from '../rules/requests.js';
 import type { DeductionResult } from '../rules/results.js';
 import { SAMPLE_MAX } from './limits.js';
 import type { SkippedRow, Warning } from './notes/tally.js';

@@ -7,7 +7,7 @@ export interface Schema {
   const?: unknown;
   properties?: Record<string, Schema>;
   required?: string[];
-  additionalProperties?: boolean;
+  additionalProperties?: boolean | Schema;
   items?: Schema;
   maxItems?: number;
   anyOf?: Schema[];
@@ -37,6 +37,7 @@ const page = (name: string): Schema =>
 
 const item = { sku: text, location: text };
 const balance = { available: whole, held: whole };
+const quantities = listOf(ref('ItemQuantity'));
 const success = {
   ok: { ...flag, const: true },
   replayed: { ...flag, description: 'true if this call changed nothing' },
@@ -47,7 +48,15 @@ const deduction = {
   owner: orNull(text),
   createdAt: time,
   expiresAt: orNull(time),
-  lines: listOf(object({ ...item, quantity: whole, returned: whole, serial: whole })),
+  revision: whole,
+  shipLater: flag,
+  metadata: { type: 'object', additionalProperties: text },
+  lines: listOf(
+    object(
+      { ...item, quantity: whole, returned: whole, held: whole, shipped: whole, serial: whole },
+      { serials: { ...listOf(listOf(whole)), description: 'pairs of a first number and a count' } },
+    ),
+  ),
 };
 const failure = { ok: { ...flag, const: false }, code: text, message: text };
 const forCodes = (schema: Schema, codes: string): Schema => ({ ...schema, description: `with ${codes}` });
@@ -55,7 +64,12 @@ const details = {
   field: forCodes(text, 'invalid_request and too_large'),
   shortages: forCodes(listOf(ref('Shortage')), 'insufficient_stock'),
   items: forCodes(listOf(object(item, { version: whole })), 'unknown_sku, version_mismatch and overflow'),
-  lines: forCodes(listOf(object({ ...item, requested: whole, returnable: whole })), 'exceeds_deducted'),
+  lines: forCodes(
+    listOf(object({ ...item, requested: whole }, { returnable: whole, held: whole })),
+    'exceeds_deducted and exceeds_held',
+  ),
+  revision: forCodes(whole, 'revision_mismatch'),
+  cause: forCodes(text, 'unavailable, where no retry will help: corrupt or misconfigured'),
   limits: forCodes(listOf(object({ sku: text, limit: whole, owned: whole, requested: whole })), 'owner_limit'),
 };
 
@@ -66,16 +80,46 @@ export const answerSchemas = {
   Deduction: object(deduction),
   DeductionWithReturns: object({
     ...deduction,
-    returns: listOf(
-      object({ id: text, restock: flag, createdAt: time, lines: listOf(object({ ...item, quantity: whole })) }),
+    returns: listOf(object({ id: text, restock: flag, createdAt: time, lines: quantities }, { to: text })),
+    amendments: listOf(
+      object({
+        id: text,
+        revision: whole,
+        createdAt: time,
+        lines: listOf(object({ ...item, delta: whole })),
+        expiresAt: orNull(time),
+      }),
     ),
+    shipments: listOf(object({ id: text, createdAt: time, lines: quantities })),
   }),
-  Item: object({ ...item, ...balance, onHand: whole, version: whole }),
+  ItemQuantity: object({ ...item, quantity: whole }),
+  Item: object({
+    ...item,
+    ...balance,
+    onHand: whole,
+    sellable: whole,
+    floor: whole,
+    lowAt: orNull(whole),
+    version: whole,
+  }),
+  Total: object({ sku: text, ...balance, onHand: whole, sellable: whole, items: listOf(ref('Item')) }),
   ItemPage: page('Item'),
   Movement: object({
     ...item,
     version: whole,
-    kind: openSet('adjust', 'count', 'deduct', 'hold', 'confirm', 'return', 'cancel', 'expire'),
+    kind: openSet(
+      'adjust',
+      'count',
+      'configure',
+      'deduct',
+      'hold',
+      'confirm',
+      'amend',
+      'ship',
+      'return',
+      'cancel',
+      'expire',
+    ),
     ref: text,
     deductionId: orNull(text),
     reason: orNull(text),
@@ -85,7 +129,7 @@ export const answerSchemas = {
   }),
   MovementPage: page('Movement'),
   Shortage: object({ ...item, requested: whole, available: whole }),
-  CheckResult: object({ fits: flag, shortages: listOf(ref('Shortage')) }),
+  CheckResult: object({ fits: flag, shortages: listOf(ref('Shortage')), lines: quantities }),
   BatchResult: object({ results: listOf({ anyOf: [ref('DeductionSuccess'), ref('Success'), ref('Failure')] }) }),
   Failure: object(failure, details),
   Problem: object({ type: text, title: text, status: { type: 'integer' }, detail: text, ...failure }, details),

@@ -1,11 +1,11 @@
 import type { FastifyReply } from 'fastify';
-import type { CallOptions } from '../rules/api.js';
-import type { BatchCommand, BatchRequest } from '../rules/requests.js';
+import type { BatchCommand, BatchRequest, CallOptions } from '../rules/api.js';
 import type { BatchEntry } from '../rules/results.js';
 import { isObject, validateBatch } from '../rules/validate.js';
 import { allows, lacksRole } from './access.js';
 import type { RouteContext } from './context.js';
 import { commandOperations, type Operation } from './operations.js';
+import { onTheWire } from './problem.js';
 import type { Outcome } from './traffic.js';
 
 export const STREAM_TYPE = 'application/x-ndjson';
@@ -48,7 +48,7 @@ async function answerAll({ stock, respond }: RouteContext, batch: Batch, reply: 
   const { commands, options, denial, record } = batch;
   const allowed = { commands: commands.filter((command) => !denial(command)) } as BatchRequest;
   const ran = (await stock.batch(allowed, options)).results.values();
-  const results = commands.map((command) => denial(command) ?? (ran.next().value as BatchEntry));
+  const results = commands.map((command) => denial(command) ?? onTheWire(ran.next().value as BatchEntry));
   respond.json(reply, 200, { results });
   const now = performance.now();
   for (const [index, result] of results.entries()) record(commands[index], result, now);

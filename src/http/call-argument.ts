@@ -1,5 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import type { CallOptions } from '../rules/api.js';
+import type { Schema } from '../rules/fields.js';
+import { requestSchemas } from '../rules/schemas.js';
 import { invalid, isObject } from '../rules/validate.js';
 import type { Operation } from './operations.js';
 
@@ -11,7 +13,7 @@ export function callArgument(operation: Operation, request: FastifyRequest, body
   const mark = url.indexOf('?');
   const query = mark < 0 ? '' : url.slice(mark + 1);
   if (operation.method === 'POST' && query) throw invalid('', 'takes its fields in the body, not in the query');
-  const fields = operation.method === 'GET' ? parseQuery(query) : body === undefined ? {} : body;
+  const fields = operation.method === 'GET' ? parseQuery(query, operation) : body === undefined ? {} : body;
   if (!isObject(fields)) return fields;
 
   const { pathField } = operation;
@@ -42,13 +44,16 @@ function idempotencyKey(header: string): string {
   return /^"([^"\\]*)"$/.exec(header)?.[1] ?? header;
 }
 
-function parseQuery(query: string): Fields {
+/** A list is given by repeating its name, as in `locations=north&locations=south`. */
+function parseQuery(query: string, { call }: Operation): Fields {
+  const schemas = new Map(call === 'batch' ? [] : Object.entries(requestSchemas[call].properties));
   const fields = new Map<string, unknown>();
   for (const pair of query.split('&').filter(Boolean)) {
     const [name = '', ...rest] = pair.split('=').map(decode);
-    const value = rest.join('=');
-    if (fields.has(name)) throw invalid(name, 'is given twice');
-    fields.set(name, typed(name, value));
+    const [value, schema] = [rest.join('='), schemas.get(name)];
+    if (schema?.type === 'array') fields.set(name, [...((fields.get(name) as string[] | undefined) ?? []), value]);
+    else if (fields.has(name)) throw invalid(name, 'is given twice');
+    else fields.set(name, schema ? typed(name, value, schema) : value);
   }
   return Object.fromEntries(fields);
 }
@@ -63,11 +68,10 @@ function decode(text: string): string {
 }
 
 /** Text that is not of its field's type stays text, for validation to refuse. */
-function typed(name: string, value: string): unknown {
-  if (name === 'location' || name === 'prefix') return value;
-  const optional = name === 'cursor' || name === 'limit' || name === 'stale' || name === 'newestFirst';
-  if (optional && value === '') return undefined;
-  if (name === 'limit') return /^\d+$/.test(value) ? Number(value) : value;
-  if (optional && name !== 'cursor' && (value === 'true' || value === 'false')) return value === 'true';
+function typed(name: string, value: string, { type }: Schema): unknown {
+  // A form sends the fields that were left blank. Only a location can really be empty.
+  if (value === '') return name === 'location' ? value : undefined;
+  if (type === 'integer' && /^-?\d+$/.test(value)) return Number(value);
+  if (type === 'boolean' && (value === 'true' || value === 'false')) return value === 'true';
   return value;
 }

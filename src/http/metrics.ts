@@ -3,7 +3,7 @@ import { LATENCY_BOUNDS_MS, type Tally, type Traffic } from './traffic.js';
 
 type Sample = [suffixAndLabels: string, value: number];
 
-const ENGINE: Partial<Record<keyof StockStats, [name: string, help: string]>> = {
+const ENGINE: Record<keyof StockStats, [name: string, help: string]> = {
   waiting: ['waiting_commands', 'Commands accepted and not yet answered'],
   transactions: ['transactions_total', 'Transactions that carried commands'],
   commands: ['transaction_commands_total', 'Commands that those transactions carried'],
@@ -13,6 +13,7 @@ const ENGINE: Partial<Record<keyof StockStats, [name: string, help: string]>> = 
   cacheDeductions: ['cache_deductions_total', 'Deductions that went through the cache tier'],
   cacheShortfall: ['cache_shortfall_units_total', 'Units that the cache tier sold beyond the stock'],
   replicasHealthy: ['replicas_healthy', 'Replicas that are answering stale reads'],
+  upkeepFailures: ['upkeep_failures_total', 'Runs of background work, such as releasing overdue holds, that failed'],
 };
 
 /** The Prometheus text format. Label values are the service's own words, never a caller's, so none needs escaping. */

@@ -124,7 +124,8 @@ function describe(operation: Operation): OperationObject {
 function responses(operation: Operation): OperationObject['responses'] {
   const { answer, creates, missing, call } = operation;
   const content = { [JSON_TYPE]: { schema: ref(answer) } };
-  const absent = missing ?? (call === 'confirm' || call === 'giveBack' ? 'unknown_deduction' : undefined);
+  // A cancel of an id not seen yet succeeds.
+  const absent = missing ?? (operation.pathField && call !== 'cancel' ? 'unknown_deduction' : undefined);
   const problems = {
     ...PROBLEMS,
     ...(commandOperations.includes(operation) && REFUSALS),

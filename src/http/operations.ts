@@ -1,4 +1,5 @@
 import type { StockApi } from '../rules/api.js';
+import { COMMAND_TYPES, COMMANDS } from '../rules/commands/index.js';
 import type { Role } from './access.js';
 import type { answerSchemas } from './answer-schemas.js';
 
@@ -20,67 +21,10 @@ export interface Operation {
   example?: object;
 }
 
-export const commandOperations: readonly Operation[] = [
-  {
-    call: 'adjust',
-    method: 'POST',
-    path: '/v1/adjustments',
-    role: 'admin',
-    creates: true,
-    summary: 'Add to or take from what is available',
-    answer: 'Success',
-    example: { id: 'delivery-7', lines: [{ sku: 'mug', delta: 100 }] },
-  },
-  {
-    call: 'count',
-    method: 'POST',
-    path: '/v1/counts',
-    role: 'admin',
-    creates: true,
-    summary: 'Set what is on hand',
-    answer: 'Success',
-    example: { id: 'stocktake-1', lines: [{ sku: 'mug', onHand: 98 }] },
-  },
-  {
-    call: 'deduct',
-    method: 'POST',
-    path: '/v1/deductions',
-    role: 'write',
-    creates: true,
-    summary: 'Take or hold all the lines, or none',
-    answer: 'DeductionSuccess',
-    example: { id: 'order-1', lines: [{ sku: 'mug', quantity: 2 }], holdSeconds: 600 },
-  },
-  {
-    call: 'confirm',
-    method: 'POST',
-    path: '/v1/deductions/{id}/confirm',
-    pathField: 'id',
-    role: 'write',
-    summary: 'Turn a hold into a sale',
-    answer: 'DeductionSuccess',
-  },
-  {
-    call: 'giveBack',
-    method: 'POST',
-    path: '/v1/deductions/{deductionId}/returns',
-    pathField: 'deductionId',
-    role: 'write',
-    creates: true,
-    summary: 'Return part or all of a deduction',
-    answer: 'DeductionSuccess',
-    example: { id: 'rma-1', lines: [{ sku: 'mug', quantity: 1 }] },
-  },
-  {
-    call: 'cancel',
-    method: 'POST',
-    path: '/v1/deductions/{id}/cancel',
-    pathField: 'id',
-    role: 'write',
-    summary: 'Give back all that is still out, and bar the id',
-    answer: 'DeductionSuccess',
-  },
-];
+export const commandOperations: readonly Operation[] = COMMAND_TYPES.map((call) => {
+  const { route, role, summary, answer } = COMMANDS[call];
+  return { call, method: 'POST', ...route, role, summary, answer };
+});
 
 export const batchOperation: Operation = {
   call: 'batch',
@@ -102,6 +46,16 @@ export const readOperations: readonly Operation[] = [
     missing: 'unknown_sku',
     summary: 'Read an item',
     answer: 'Item',
+  },
+  {
+    call: 'total',
+    method: 'GET',
+    path: '/v1/totals/{sku}',
+    pathField: 'sku',
+    role: 'read',
+    missing: 'unknown_sku',
+    summary: "Add up a SKU's locations",
+    answer: 'Total',
   },
   {
     call: 'list',
@@ -128,7 +82,7 @@ export const readOperations: readonly Operation[] = [
     pathField: 'id',
     role: 'read',
     missing: 'unknown_deduction',
-    summary: 'Read a deduction and its returns',
+    summary: 'Read a deduction with its returns, amendments and shipments',
     answer: 'DeductionWithReturns',
   },
   {

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { LastunitError } from '../rules/errors.js';
-import type { Failure } from '../rules/results.js';
+import type { BatchEntry, Failure } from '../rules/results.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
@@ -28,13 +28,19 @@ export function problemBody(status: number, failure: Failure): string {
   return JSON.stringify({ type: 'about:blank', title, status, detail: failure.message, ...failure });
 }
 
+/** A client of the first release takes any code that it does not know for a refusal, so these travel as `unavailable`. */
+export function onTheWire<Entry extends BatchEntry>(entry: Entry): Entry | Failure {
+  if (entry.ok || (entry.code !== 'corrupt' && entry.code !== 'misconfigured')) return entry;
+  return { ok: false, code: 'unavailable', message: entry.message, cause: entry.code };
+}
+
 /** What a caller is told of something thrown. */
 export function failureOf(error: unknown): Failure {
   if (error instanceof LastunitError) {
     const { code, message, field } = error;
     // These are faults of the service's own set-up, found before anything was done.
     if (code === 'schema_mismatch' || code === 'invalid_config') return { ok: false, code: 'unavailable', message };
-    return { ok: false, code, message, field };
+    return onTheWire({ ok: false, code, message, field });
   }
   const { statusCode = 500, message = '' } = error as { statusCode?: number; message?: string };
   if (statusCode === 413) return { ok: false, code: 'too_large', message };

@@ -1,27 +1,31 @@
+import type { Commands, CommandType, Requests, Results } from './commands/index.js';
 import type {
-  AdjustRequest,
-  BatchRequest,
-  CancelRequest,
   CheckRequest,
-  ConfirmRequest,
-  CountRequest,
-  DeductRequest,
   GetDeductionRequest,
   GetRequest,
-  GiveBackRequest,
   HistoryRequest,
   ListRequest,
+  TotalRequest,
 } from './requests.js';
-import type {
-  BatchResult,
-  ChangeResult,
-  CheckResult,
-  DeductionResult,
-  DeductionWithReturns,
-  Item,
-  Movement,
-  Page,
-} from './results.js';
+import type { BatchResult, CheckResult, DeductionWithReturns, Item, Movement, Page, Total } from './results.js';
+
+export type { AdjustRequest } from './commands/adjust.js';
+export type { AmendRequest } from './commands/amend.js';
+export type { CancelRequest } from './commands/cancel.js';
+export type { ConfigureLine, ConfigureRequest } from './commands/configure.js';
+export type { ConfirmRequest } from './commands/confirm.js';
+export type { CountLine, CountRequest } from './commands/count.js';
+export type { DeductRequest } from './commands/deduct.js';
+export type { GiveBackRequest } from './commands/give-back.js';
+export type { ShipRequest } from './commands/ship.js';
+export type { DeductLine } from './shared/cart.js';
+export type { CommandType, Requests };
+
+export type BatchCommand = { [Type in CommandType]: { type: Type } & Requests[Type] }[CommandType];
+
+export interface BatchRequest {
+  commands: readonly BatchCommand[];
+}
 
 /** A call that is given up throws `unavailable` if nothing was done, and `outcome_unknown` if something may have been. */
 export interface CallOptions {
@@ -30,23 +34,15 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-export interface StockCommands<Options = CallOptions> {
-  /** Adds to or takes from what is available, and creates items that are new. */
-  adjust(request: AdjustRequest, options?: Options): Promise<ChangeResult>;
-  /** Sets what is on hand, and creates items that are new. */
-  count(request: CountRequest, options?: Options): Promise<ChangeResult>;
-  /** Takes all the lines or none. */
-  deduct(request: DeductRequest, options?: Options): Promise<DeductionResult>;
-  /** Turns a hold into a sale. */
-  confirm(request: ConfirmRequest, options?: Options): Promise<DeductionResult>;
-  /** Gives back all that is still out, and bars the id if its deduction has not arrived yet. */
-  cancel(request: CancelRequest, options?: Options): Promise<DeductionResult>;
-  /** Returns part or all of a deduction. */
-  giveBack(request: GiveBackRequest, options?: Options): Promise<DeductionResult>;
-}
+/** A method for each command. */
+export type StockCommands<Options = CallOptions> = {
+  [Type in keyof Commands]: (request: Requests[Type], options?: Options) => Promise<Results[Type]>;
+};
 
 export interface StockReads {
   get(request: GetRequest, options?: CallOptions): Promise<Item | undefined>;
+  /** A SKU's sums over its locations, with their items, from one snapshot. */
+  total(request: TotalRequest, options?: CallOptions): Promise<Total | undefined>;
   /** Items in the byte order of SKU, then location. */
   list(request?: ListRequest, options?: CallOptions): Promise<Page<Item>>;
   history(request: HistoryRequest, options?: CallOptions): Promise<Page<Movement> | undefined>;

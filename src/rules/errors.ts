@@ -27,3 +27,11 @@ export class LastunitError extends Error {
     this.field = details.field;
   }
 }
+
+/** An item whose rows contradict one another. No retry mends it. */
+export class CorruptItemError extends LastunitError {
+  constructor({ sku, location }: { sku: string; location: string }, damage: string) {
+    const item = JSON.stringify(sku) + (location ? ` at ${JSON.stringify(location)}` : '');
+    super('corrupt', `The item ${item} is damaged: ${damage}. Nothing was done. Run: lastunit audit --repair`);
+  }
+}

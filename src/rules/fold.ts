@@ -1,5 +1,6 @@
-import type { ItemKey } from './commands.js';
-import type { ItemRecord, UnitOfWork } from './unit-of-work.js';
+import type { ItemKey } from './keys.js';
+import type { ItemRecord } from './records.js';
+import type { UnitOfWork } from './unit-of-work.js';
 
 /** One transaction's deductions of one item through the cache tier. Their units are numbered on from `serial`. */
 export interface JournalRecord extends ItemKey {
@@ -23,8 +24,7 @@ export function fold(unit: UnitOfWork, item: ItemRecord, journal: JournalRecord[
       unit.move(item, { kind: 'deduct', ref: id, deductionId: id, atMs }, -quantity, 0, last + 1);
       last += quantity;
     }
-    item.issued = Math.max(item.issued, last);
   }
+  unit.touch(item);
   item.epoch = null;
-  unit.changedItems.add(item);
 }

@@ -8,3 +8,10 @@ export const PAGE_ITEMS_DEFAULT = 100;
 export const PAGE_ITEMS_MAX = 1000;
 /** Ten years, which keeps every expiry a date that all clients can parse. */
 export const HOLD_SECONDS_MAX = 315_360_000;
+export const FROM_LOCATIONS_MAX = 50;
+/** Each line that omits its location locks its SKU at every location of `from`. */
+export const FROM_ITEMS_MAX = 50_000;
+export const METADATA_PAIRS_MAX = 20;
+export const METADATA_BYTES_MAX = 2048;
+/** Each command on a stored deduction answers with the whole of it. This bounds those lines in one batch. */
+export const BATCH_ANSWER_LINES_MAX = 250_000;

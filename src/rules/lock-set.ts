@@ -1,8 +1,7 @@
-import { type Command, type ItemKey, pairKey } from './commands.js';
-import { isOverdue } from './lifecycle.js';
-import type { UnitOfWork } from './unit-of-work.js';
+import { type ItemKey, pairKey } from './keys.js';
+import { stepKey } from './unit-of-work.js';
 
-/** The items of a stored deduction, and the owner whose totals change with it. */
+/** Items, and the owner whose totals of their SKUs may change. */
 export interface Footprint {
   lines: readonly ItemKey[];
   owner: string | null;
@@ -14,57 +13,35 @@ export class LockSet {
   readonly owned = new Map<string, [sku: string, owner: string]>();
   readonly deductionIds = new Set<string>();
   readonly returns = new Map<string, [deductionId: string, id: string]>();
+  readonly steps = new Map<string, [deductionId: string, kind: string, id: string]>();
   readonly changes = new Map<string, [kind: string, id: string]>();
-  readonly versions = new Map<string, [itemKey: ItemKey, version: number]>();
+  readonly versions = new Map<string, [item: ItemKey, version: number]>();
 
-  /** `reach` is what an earlier look at the command's deduction found. */
-  add(command: Command, footprint?: Footprint): void {
-    if (footprint) this.addLines(footprint.lines, footprint.owner);
-    if ('deductionId' in command) this.deductionIds.add(command.deductionId);
-    switch (command.type) {
-      case 'deduct':
-        this.addLines(command.lines, command.owner);
-        break;
-      case 'giveBack':
-        // Its items are among the deduction's, or it is refused.
-        this.returns.set(pairKey(command.deductionId, command.id), [command.deductionId, command.id]);
-        break;
-      case 'adjust':
-      case 'count':
-        this.changes.set(pairKey(command.type, command.id), [command.type, command.id]);
-        for (const line of command.lines) {
-          this.items.set(line.key, line);
-          const version = 'asOfVersion' in line && line.asOfVersion;
-          if (version) this.versions.set(pairKey(line.key, String(version)), [line, version]);
-        }
-        break;
-      case 'fold':
-        this.addLines(command.lines, null);
-        break;
-    }
-  }
-
-  /** Returns and past versions are never needed without an id. */
+  /** Returns, steps and past versions are never needed without an id. */
   get onlyItems(): boolean {
     return this.owned.size + this.deductionIds.size + this.changes.size === 0;
   }
 
-  addLines(lines: readonly ItemKey[], owner: string | null): void {
+  addLines(lines: readonly ItemKey[], owner: string | null = null): void {
     for (const line of lines) {
       this.items.set(line.key, line);
       if (owner !== null) this.owned.set(pairKey(line.sku, owner), [line.sku, owner]);
     }
   }
 
-  /** What must also be locked, if this command may change a stored deduction whose rows are not. */
-  unmetBy(unit: UnitOfWork, command: Command): Footprint | undefined {
-    const deduction = 'deductionId' in command ? unit.deductions.get(command.deductionId) : undefined;
-    if (!deduction || deduction.state === 'cancelled' || deduction.state === 'expired') return undefined;
-    const { lines, owner } = deduction;
-    const releases = command.type === 'cancel' || command.type === 'giveBack' || isOverdue(deduction, unit.nowMs);
-    if (!releases && (command.type !== 'confirm' || deduction.state !== 'held')) return undefined;
-    const locked = (line: ItemKey): boolean =>
-      unit.items.has(line.key) && (owner === null || !releases || this.owned.has(pairKey(line.sku, owner)));
-    return lines.every(locked) ? undefined : { lines, owner: releases ? owner : null };
+  addStep(deductionId: string, kind: string, id: string): void {
+    this.deductionIds.add(deductionId);
+    this.steps.set(stepKey(deductionId, kind, id), [deductionId, kind, id]);
+  }
+
+  addChange({ type, id, lines }: { type: string; id: string; lines: readonly ItemKey[] }): void {
+    this.changes.set(pairKey(type, id), [type, id]);
+    this.addLines(lines);
+  }
+
+  covers({ lines, owner }: Footprint): boolean {
+    return lines.every(
+      ({ key, sku }) => this.items.has(key) && (owner === null || this.owned.has(pairKey(sku, owner))),
+    );
   }
 }

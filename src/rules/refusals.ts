@@ -1,4 +1,4 @@
-import type { ItemKey } from './commands.js';
+import type { ItemKey } from './keys.js';
 import { QUANTITY_MAX } from './limits.js';
 import type { Refusal, RefusalReason, Shortage } from './results.js';
 
@@ -8,16 +8,20 @@ const MESSAGES: Record<RefusalReason['code'], string> = {
   cancelled: 'The deduction was cancelled',
   expired: 'The hold has expired',
   confirmed: 'The deduction is confirmed, and no longer held',
+  not_confirmed: 'The deduction is only a hold. Confirm it before it ships',
+  shipped: 'Some of the deduction has shipped. Use amend to drop the rest, and giveBack for returns',
+  revision_mismatch: 'The deduction has been amended since the revision given',
+  exceeds_held: 'The shipment asks for more than the deduction holds',
   unknown_sku: 'An item does not exist. An adjustment or a count creates it',
   version_mismatch: 'An item has changed since the version given',
-  exceeds_deducted: 'A return asks for more than is still out',
+  exceeds_deducted: 'A return or a cut asks for more than is still out',
   owner_limit: 'The owner would have more than the limit',
   overflow: `A total would pass ${QUANTITY_MAX}`,
   insufficient_stock: 'There is not enough stock',
 };
 
-export function refuse(reason: RefusalReason): Refusal {
-  return { ok: false, ...reason, message: MESSAGES[reason.code] };
+export function refuse(reason: RefusalReason, message: string = MESSAGES[reason.code]): Refusal {
+  return { ok: false, ...reason, message };
 }
 
 export function refuseItems(code: 'unknown_sku' | 'overflow', itemKeys: ItemKey[]): Refusal {

@@ -8,20 +8,42 @@ export interface Balance {
 export interface Item extends Balance {
   sku: string;
   location: string;
+  /** The units on the shelf: `available + held`. */
   onHand: number;
+  /** What an ordinary deduction could take now. */
+  sellable: number;
+  floor: number;
+  lowAt: number | null;
   version: number;
+}
+
+export interface Total extends Balance {
+  sku: string;
+  onHand: number;
+  sellable: number;
+  items: Item[];
+}
+
+/** A quantity of an item. */
+export interface ItemQuantity {
+  sku: string;
+  location: string;
+  quantity: number;
 }
 
 export type DeductionState = 'held' | 'confirmed' | 'cancelled' | 'expired';
 
-export interface DeductionLine {
-  sku: string;
-  location: string;
-  quantity: number;
+export interface DeductionLine extends ItemQuantity {
   /** Units given back by returns. A cancel or an expiry does not add to it. */
   returned: number;
-  /** The number of the line's first unit. The rest follow it. */
+  /** Its units that are still on the shelf. */
+  held: number;
+  /** Its units that `ship` took off the shelf. */
+  shipped: number;
+  /** The number of the line's first unit. The rest follow it, unless there are `serials`. */
   serial: number;
+  /** All its numbers, where amendments have left them in several runs. */
+  serials?: [first: number, count: number][];
 }
 
 export interface Deduction {
@@ -30,6 +52,10 @@ export interface Deduction {
   owner: string | null;
   createdAt: string;
   expiresAt: string | null;
+  /** 1, and one more with each amendment. */
+  revision: number;
+  shipLater: boolean;
+  metadata: Record<string, string>;
   lines: DeductionLine[];
 }
 
@@ -37,16 +63,49 @@ export interface Return {
   id: string;
   restock: boolean;
   createdAt: string;
-  lines: { sku: string; location: string; quantity: number }[];
+  /** By the locations that the units were taken from. */
+  lines: ItemQuantity[];
+  /** Where the return asked for them to be restocked. */
+  to?: string;
+}
+
+export interface Amendment {
+  id: string;
+  /** The revision that it made. */
+  revision: number;
+  createdAt: string;
+  /** By how much it changed each line. */
+  lines: { sku: string; location: string; delta: number }[];
+  /** The new end of the hold, if it restarted it. */
+  expiresAt: string | null;
+}
+
+export interface Shipment {
+  id: string;
+  createdAt: string;
+  lines: ItemQuantity[];
 }
 
 export interface DeductionWithReturns extends Deduction {
   returns: Return[];
+  amendments: Amendment[];
+  shipments: Shipment[];
 }
 
 /** `shortfall` stands for units that the cache tier sold and that were not there. It should never occur. */
 export type MovementKind =
-  'adjust' | 'count' | 'deduct' | 'hold' | 'confirm' | 'return' | 'cancel' | 'expire' | 'shortfall';
+  | 'adjust'
+  | 'count'
+  | 'configure'
+  | 'deduct'
+  | 'hold'
+  | 'confirm'
+  | 'amend'
+  | 'ship'
+  | 'return'
+  | 'cancel'
+  | 'expire'
+  | 'shortfall';
 
 export interface Movement {
   sku: string;
@@ -77,11 +136,15 @@ export interface Shortage {
 export interface CheckResult {
   fits: boolean;
   shortages: Shortage[];
+  /** What a deduction would take, at real locations. Empty if the cart does not fit. */
+  lines: ItemQuantity[];
 }
 
 /** Why a command was refused, in order of precedence. Later releases may add codes. */
 export type RefusalReason =
-  | { code: 'unknown_deduction' | 'id_reused' | 'cancelled' | 'expired' | 'confirmed' }
+  | { code: 'unknown_deduction' | 'id_reused' | 'cancelled' | 'expired' | 'confirmed' | 'not_confirmed' | 'shipped' }
+  | { code: 'revision_mismatch'; revision: number }
+  | { code: 'exceeds_held'; lines: { sku: string; location: string; requested: number; held: number }[] }
   | { code: 'unknown_sku'; items: { sku: string; location: string }[] }
   | { code: 'version_mismatch'; items: { sku: string; location: string; version: number }[] }
   | { code: 'exceeds_deducted'; lines: { sku: string; location: string; requested: number; returnable: number }[] }
@@ -110,6 +173,8 @@ export interface Failure {
   code: ErrorCode;
   message: string;
   field?: string;
+  /** Over HTTP, an error that no retry mends is `unavailable`, with `corrupt` or `misconfigured` here. */
+  cause?: string;
 }
 
 export type BatchEntry = Success | DeductionSuccess | Refusal | Failure;

@@ -1,76 +1,17 @@
-import { type Amount, type ItemKey, pairKey, type Wanted } from './commands.js';
-import type { DeductionState, MovementKind } from './results.js';
+import { CorruptItemError } from './errors.js';
+import { type ItemKey, pairKey } from './keys.js';
+import type {
+  Cause,
+  ChangeRecord,
+  DeductionRecord,
+  ItemRecord,
+  MovementRecord,
+  OwnedRecord,
+  ReturnRecord,
+  StepRecord,
+} from './records.js';
 
-export interface ItemRecord extends ItemKey {
-  available: number;
-  held: number;
-  version: number;
-  /** The highest unit number given out. */
-  issued: number;
-  /** The version made by the last count that changed the item. */
-  countedVersion: number;
-  /** Set while the cache tier counts the item. */
-  epoch: string | null;
-  stored: boolean;
-}
-
-export interface TakenLine extends Wanted {
-  returned: number;
-  serial: number;
-}
-
-export interface DeductionRecord {
-  id: string;
-  state: DeductionState;
-  owner: string | null;
-  createdMs: number;
-  expiresMs: number | null;
-  /** Empty where a cancel came before its deduction. */
-  lines: TakenLine[];
-  /** The state in the database, or null for a deduction that is not there yet. */
-  storedState: DeductionState | null;
-}
-
-export interface ReturnRecord {
-  deductionId: string;
-  id: string;
-  restock: boolean;
-  createdMs: number;
-  lines: Amount[];
-}
-
-export interface ChangeRecord {
-  kind: 'adjust' | 'count';
-  id: string;
-  digest: string;
-  reason: string | null;
-  createdMs: number;
-}
-
-export interface OwnedRecord {
-  sku: string;
-  owner: string;
-  quantity: number;
-  stored: boolean;
-}
-
-export interface Cause {
-  kind: MovementKind;
-  ref: string;
-  deductionId: string | null;
-  atMs: number;
-}
-
-export interface MovementRecord extends Cause {
-  item: ItemRecord;
-  version: number;
-  /** The number of the first unit taken, for a `deduct` or a `hold`. */
-  serial: number | null;
-  availableBefore: number;
-  heldBefore: number;
-  availableAfter: number;
-  heldAfter: number;
-}
+export const stepKey = (deductionId: string, kind: string, id: string): string => `${deductionId}\0${kind}\0${id}`;
 
 /** Everything that one transaction has read, and what its commands then changed. */
 export class UnitOfWork {
@@ -78,16 +19,21 @@ export class UnitOfWork {
   readonly deductions = new Map<string, DeductionRecord>();
   /** By deduction and id. */
   readonly returns = new Map<string, ReturnRecord>();
+  /** By `stepKey`. */
+  readonly steps = new Map<string, StepRecord>();
   /** By kind and id. */
   readonly changes = new Map<string, ChangeRecord>();
   /** By SKU and owner. */
   readonly owned = new Map<string, OwnedRecord>();
 
   readonly movements: MovementRecord[] = [];
-  readonly changedItems = new Set<ItemRecord>();
-  readonly changedDeductions = new Set<DeductionRecord>();
+  /** Each changed item, with a copy from before its first change. The copy of a new item is at version 0. */
+  readonly changedItems = new Map<ItemRecord, ItemRecord>();
+  /** Each changed deduction, with a copy of it as the database has it, or null for a new one. */
+  readonly changedDeductions = new Map<DeductionRecord, DeductionRecord | null>();
   readonly changedOwned = new Set<OwnedRecord>();
   readonly newReturns: ReturnRecord[] = [];
+  readonly newSteps: StepRecord[] = [];
   readonly newChanges: ChangeRecord[] = [];
   private readonly heldEarlier = new Set<ItemRecord>();
 
@@ -98,20 +44,52 @@ export class UnitOfWork {
     private readonly pastOnHand?: Map<string, number>,
   ) {}
 
+  /** An item that a stored deduction names, and that must therefore exist. */
   item(itemKey: ItemKey): ItemRecord {
     const item = this.items.get(itemKey.key);
-    if (!item) throw new Error(`A deduction names the item ${JSON.stringify(itemKey.sku)}, which is missing`);
+    if (!item) throw new CorruptItemError(itemKey, 'a deduction names it, but its row is missing');
     return item;
+  }
+
+  /** The item, or an empty one that its first movement will create. */
+  itemOrNew({ key, sku, location }: ItemKey): ItemRecord {
+    return (
+      this.items.get(key) ?? {
+        key,
+        sku,
+        location,
+        available: 0,
+        held: 0,
+        heldToShip: 0,
+        floor: 0,
+        lowAt: null,
+        version: 0,
+        issued: 0,
+        countedVersion: 0,
+        prunedVersion: 0,
+        epoch: null,
+        stored: false,
+      }
+    );
+  }
+
+  /** Call before changing any field of an item. */
+  touch(item: ItemRecord): void {
+    if (this.changedItems.has(item)) return;
+    this.changedItems.set(item, { ...item });
+    this.items.set(item.key, item);
   }
 
   /** The only way that a balance changes, so that the ledger misses nothing. */
   move(item: ItemRecord, cause: Cause, availableDelta: number, heldDelta: number, serial: number | null = null): void {
     const { available, held } = item;
+    this.touch(item);
     if (held > 0) this.heldEarlier.add(item);
     item.available += availableDelta;
     item.held += heldDelta;
+    if (cause.shipLater) item.heldToShip += heldDelta;
+    if (serial !== null) item.issued = Math.max(item.issued, serial - 1 - availableDelta);
     item.version += 1;
-    this.changedItems.add(item);
     this.movements.push({
       kind: cause.kind,
       ref: cause.ref,
@@ -125,6 +103,19 @@ export class UnitOfWork {
       availableAfter: item.available,
       heldAfter: item.held,
     });
+  }
+
+  add(deduction: DeductionRecord): void {
+    this.deductions.set(deduction.id, deduction);
+    this.changedDeductions.set(deduction, null);
+  }
+
+  /** Call before changing any field or line of a deduction. */
+  edit(deduction: DeductionRecord): void {
+    if (!this.changedDeductions.has(deduction)) {
+      this.changedDeductions.set(deduction, { ...deduction, lines: deduction.lines.map((line) => ({ ...line })) });
+    }
+    deduction.changedMs = this.nowMs;
   }
 
   /** Whether the item has had units held at any point of this unit of work. */
@@ -153,7 +144,7 @@ export class UnitOfWork {
     const past = this.pastOnHand?.get(pairKey(item.key, String(version)));
     if (past !== undefined) return past;
     const recent = this.movements.find((movement) => movement.item === item && movement.version === version);
-    if (!recent) throw new Error(`The ledger of ${JSON.stringify(item.sku)} has no version ${version}`);
+    if (!recent) throw new CorruptItemError(item, `its ledger has no version ${version}`);
     return recent.availableAfter + recent.heldAfter;
   }
 }

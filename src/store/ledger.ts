@@ -1,10 +1,10 @@
 // A ledger row holds a run of one item's movements, so a batch on a busy item writes few rows.
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import { type ItemKey, pairKey } from '../rules/commands.js';
+import { type ItemKey, pairKey } from '../rules/keys.js';
 import type { LockSet } from '../rules/lock-set.js';
+import type { ItemRecord, MovementRecord } from '../rules/records.js';
 import type { Movement, MovementKind } from '../rules/results.js';
-import type { ItemRecord, MovementRecord } from '../rules/unit-of-work.js';
 import { timeOf } from '../rules/views.js';
 import type { Cells } from './flavors/flavor.js';
 import { toChange } from './records.js';
@@ -13,17 +13,20 @@ import type { Store } from './store.js';
 /** Part of the format: readers look this far back for a version. Longer runs would no longer fit in a page. */
 const RUN_MOVEMENTS_MAX = 16;
 
-/** A `deduct` or `hold` ends with its serial, and a `return` with its deduction's id. */
-type Entry = [kind: MovementKind, ref: string, availableDelta: number, heldDelta: number, last?: number | string];
+/** The rest is the deduction's id where `ref` is not that, and then the serial where numbers were given out. */
+type Entry = [kind: MovementKind, ref: string, availableDelta: number, heldDelta: number, ...rest: (number | string)[]];
 
 export type StoredMovement = Omit<MovementRecord, 'item'>;
 
+const hasOwnId = (kind: MovementKind): boolean => kind === 'return' || kind === 'amend' || kind === 'ship';
+export const isChange = (kind: MovementKind): boolean => kind === 'adjust' || kind === 'count' || kind === 'configure';
+
 function entryOf(movement: MovementRecord): Entry {
-  const { kind, ref } = movement;
+  const { kind, ref, deductionId, serial } = movement;
   const available = movement.availableAfter - movement.availableBefore;
   const held = movement.heldAfter - movement.heldBefore;
-  const last = kind === 'return' ? movement.deductionId : movement.serial;
-  return last === null ? [kind, ref, available, held] : [kind, ref, available, held, last];
+  if (!hasOwnId(kind)) return serial === null ? [kind, ref, available, held] : [kind, ref, available, held, serial];
+  return [kind, ref, available, held, String(deductionId), ...(serial === null ? [] : [serial])];
 }
 
 function runCells(run: MovementRecord[]): Cells {
@@ -51,15 +54,16 @@ export function ledgerCells(movements: MovementRecord[]): Cells[] {
 
 export function toMovements(row: Row): StoredMovement[] {
   let [available, held] = [Number(row.available_before), Number(row.held_before)];
-  return (JSON.parse(String(row.entries)) as Entry[]).map(([kind, ref, availableDelta, heldDelta, last], index) => {
+  return (JSON.parse(String(row.entries)) as Entry[]).map(([kind, ref, availableDelta, heldDelta, ...rest], index) => {
+    const last = rest.at(-1);
     const [availableBefore, heldBefore] = [available, held];
     available += availableDelta;
     held += heldDelta;
-    const ofItemAlone = kind === 'adjust' || kind === 'count' || kind === 'shortfall';
+    const ofItemAlone = isChange(kind) || kind === 'shortfall';
     return {
       kind,
       ref,
-      deductionId: ofItemAlone ? null : kind === 'return' ? String(last) : ref,
+      deductionId: ofItemAlone ? null : hasOwnId(kind) ? String(rest[0]) : ref,
       atMs: Number(row.at_ms),
       version: Number(row.version) + index,
       serial: typeof last === 'number' ? last : null,
@@ -87,7 +91,7 @@ export async function readMovements(
   if (last < first) return [];
   const runs = await query(connection, sql`${runsOf(store, itemKey, first, last)} ORDER BY version`);
   const movements = runs.rows.flatMap(toMovements).filter(({ version }) => version >= first && version <= last);
-  const keys = movements.flatMap(({ kind, ref }) => (kind === 'adjust' || kind === 'count' ? [[kind, ref]] : []));
+  const keys = movements.flatMap(({ kind, ref }) => (isChange(kind) ? [[kind, ref]] : []));
   const changes =
     keys.length > 0 ? (await query(connection, store.flavor.select(store.tables.changes, keys))).rows : [];
   const reasons = new Map(changes.map(toChange).map(({ kind, id, reason }) => [pairKey(kind, id), reason]));
@@ -111,7 +115,6 @@ export async function loadPastOnHand(
   store: Store,
   locks: LockSet,
   items: ItemRecord[],
-  locking: Sql = sql``,
 ): Promise<Map<string, number>> {
   const byKey = new Map(items.map((item) => [item.key, item]));
   const past = new Map<string, number>();
@@ -120,7 +123,7 @@ export async function loadPastOnHand(
     const item = byKey.get(itemKey.key);
     if (item?.version === version) past.set(key, item.available + item.held);
     else if (item && item.version > version) {
-      const statement = sql`${runsOf(store, itemKey, version, version)} ORDER BY version DESC LIMIT 1 ${locking}`;
+      const statement = sql`${runsOf(store, itemKey, version, version)} ORDER BY version DESC LIMIT 1`;
       passed.push({ key, version, statement: statement.prepared() });
     }
   }

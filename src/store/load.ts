@@ -1,16 +1,17 @@
 import type { Connection, Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import { type ItemKey, pairKey } from '../rules/commands.js';
 import type { JournalRecord } from '../rules/fold.js';
+import { type ItemKey, pairKey } from '../rules/keys.js';
 import type { LockSet } from '../rules/lock-set.js';
-import { type ItemRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import type { ItemRecord } from '../rules/records.js';
+import { stepKey, UnitOfWork } from '../rules/unit-of-work.js';
 import { type Cells, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavors/flavor.js';
 import { loadPastOnHand } from './ledger.js';
-import { itemKeyCells, toChange, toDeduction, toItem, toItemKey, toJournal, toReturn } from './records.js';
+import { itemKeyCells, toChange, toDeduction, toItem, toItemKey, toJournal, toReturn, toStep } from './records.js';
 import type { Store } from './store.js';
 
 /** In the order in which they are locked or read. */
-export const LOADED_TABLES = ['items', 'owners', 'deductions', 'returns', 'changes'] as const;
+export const LOADED_TABLES = ['items', 'owners', 'deductions', 'returns', 'steps', 'changes'] as const;
 export type LoadedTable = (typeof LOADED_TABLES)[number];
 
 /** What one transaction has read. */
@@ -20,10 +21,8 @@ export interface Loaded {
   /** By item and version. */
   pastOnHand?: Map<string, number>;
   nowMs: number;
-  /** See `Flavor.solitude`. */
-  stamp?: number;
-  /** Where nothing had to be read: the start of the transaction, which goes out with its writes. */
-  unsent?: Sql[];
+  /** See `Flavor.dataVersion`. */
+  dataVersion?: number;
 }
 
 export function keysOf(locks: LockSet, table: LoadedTable): Cells[] {
@@ -36,6 +35,8 @@ export function keysOf(locks: LockSet, table: LoadedTable): Cells[] {
       return [...locks.deductionIds].map((id) => [id]);
     case 'returns':
       return [...locks.returns.values()];
+    case 'steps':
+      return [...locks.steps.values()];
     case 'changes':
       return [...locks.changes.values()];
   }
@@ -85,7 +86,7 @@ export async function load(
     statements.push(...(table === 'items' ? lockItems(keys, !patient) : [flavor.select(tables[table], keys, lock)]));
     positions.push([table, statements.length - 1]);
   }
-  if (flavor.solitude) statements.push(flavor.solitude.stamp);
+  if (flavor.dataVersion) statements.push(flavor.dataVersion.read);
   const results = await connection.run([...statements, clockQuery(store)]);
   const rows: Loaded['rows'] = {};
   for (const [table, position] of positions) rows[table] = results[position]?.rows;
@@ -95,7 +96,7 @@ export async function load(
     rows,
     pastOnHand: locks.versions.size > 0 ? await loadPastOnHand(connection, store, locks, items) : undefined,
     nowMs: Number(results.at(-1)?.rows[0]?.now_ms),
-    stamp: flavor.solitude && Number(results.at(-2)?.rows[0]?.data_version),
+    dataVersion: flavor.dataVersion && Number(results.at(-2)?.rows[0]?.data_version),
   };
 }
 
@@ -109,6 +110,7 @@ export function unitOf({ items, rows, pastOnHand, nowMs }: Loaded): UnitOfWork {
   }
   for (const deduction of rows.deductions?.map(toDeduction) ?? []) unit.deductions.set(deduction.id, deduction);
   for (const entry of rows.returns?.map(toReturn) ?? []) unit.returns.set(pairKey(entry.deductionId, entry.id), entry);
+  for (const step of rows.steps?.map(toStep) ?? []) unit.steps.set(stepKey(step.deductionId, step.kind, step.id), step);
   for (const change of rows.changes?.map(toChange) ?? []) unit.changes.set(pairKey(change.kind, change.id), change);
   return unit;
 }

@@ -1,13 +1,13 @@
 // Reads that take no locks.
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
-import type { ItemKey } from '../rules/commands.js';
-import type { HoldSearch } from '../rules/decide.js';
+import type { ItemKey } from '../rules/keys.js';
 import { NAME_LENGTH_MAX } from '../rules/limits.js';
-import type { DeductionRecord, ItemRecord, ReturnRecord } from '../rules/unit-of-work.js';
+import type { HoldSearch } from '../rules/overdue.js';
+import type { DeductionRecord, ItemRecord, ReturnRecord, StepRecord } from '../rules/records.js';
 import type { Cells } from './flavors/flavor.js';
 import { clockQuery, unfolded } from './load.js';
-import { itemKeyCells, toDeduction, toItem, toReturn } from './records.js';
+import { itemKeyCells, toDeduction, toItem, toReturn, toStep } from './records.js';
 import type { Store } from './store.js';
 import { keyColumns, type Table } from './tables.js';
 
@@ -15,6 +15,16 @@ export async function readItems(connection: Connection, store: Store, itemKeys: 
   return (await query(connection, store.flavor.select(store.tables.items, itemKeys.map(itemKeyCells)))).rows.map(
     toItem,
   );
+}
+
+/** These SKUs' items at every location, in key order. */
+export async function readItemsOfSkus(
+  connection: Connection,
+  { tables }: Store,
+  skus: string[],
+  limit: number,
+): Promise<ItemRecord[]> {
+  return (await readPage(connection, tables.items, [sql`sku IN ${sql.tuples([skus])}`], limit)).map(toItem);
 }
 
 /** Rows in key order. */
@@ -40,28 +50,43 @@ export async function readDeductions(connection: Connection, store: Store, ids: 
   return (await query(connection, store.flavor.select(store.tables.deductions, keys))).rows.map(toDeduction);
 }
 
-/** A deduction and its returns, as of one moment. */
+/** A deduction with its returns, amendments and shipments, as of one moment. */
 export async function readDeduction(
   connection: Connection,
   store: Store,
   id: string,
-): Promise<{ deduction: DeductionRecord; returns: ReturnRecord[]; nowMs: number } | undefined> {
+): Promise<{ deduction: DeductionRecord; returns: ReturnRecord[]; steps: StepRecord[]; nowMs: number } | undefined> {
   const { dialect, flavor, tables } = store;
   const results = await connection.run([
     ...dialect.beginSnapshot,
     flavor.select(tables.deductions, [[id]]),
     sql`SELECT * FROM ${tables.returns.id} WHERE deduction_id = ${id} ORDER BY created_ms, id`,
+    sql`SELECT * FROM ${tables.steps.id} WHERE deduction_id = ${id}`,
     clockQuery(store),
     sql`COMMIT`,
   ]);
-  const [deductions = [], returns = [], clock = []] = results
+  const [deductions = [], returns = [], steps = [], clock = []] = results
     .slice(dialect.beginSnapshot.length)
     .map(({ rows }) => rows);
   const [deduction] = deductions.map(toDeduction);
-  return deduction && { deduction, returns: returns.map(toReturn), nowMs: Number(clock[0]?.now_ms) };
+  return (
+    deduction && {
+      deduction,
+      returns: returns.map(toReturn),
+      steps: steps.map(toStep),
+      nowMs: Number(clock[0]?.now_ms),
+    }
+  );
 }
 
-const OVERDUE_PAGE_LINES = 500;
+export const OVERDUE_PAGE_LINES = 500;
+
+interface OverdueQuery {
+  nowMs: number;
+  search?: HoldSearch;
+  after?: Cells;
+  limit?: number;
+}
 
 export interface OverduePage {
   deductionIds: string[];
@@ -73,7 +98,7 @@ export interface OverduePage {
 export async function readOverdue(
   connection: Connection,
   { flavor, tables }: Store,
-  { nowMs, search, after }: { nowMs: number; search?: HoldSearch; after?: Cells },
+  { nowMs, search, after, limit = OVERDUE_PAGE_LINES }: OverdueQuery,
 ): Promise<OverduePage> {
   const among = (column: string, names: Set<string>): Sql =>
     names.size > 0 ? sql`${sql.raw(column)} IN ${sql.tuples([[...names]])}` : sql`1 = 0`;
@@ -83,8 +108,8 @@ export async function readOverdue(
     const { skus, ownedSkus, owners } = search;
     conditions.push(sql`(${among('sku', skus)} OR (${among('sku', ownedSkus)} AND ${among('owner', owners)}))`);
   }
-  const rows = await readPage(connection, tables.holds, conditions, OVERDUE_PAGE_LINES);
-  const last = rows[OVERDUE_PAGE_LINES - 1];
+  const rows = await readPage(connection, tables.holds, conditions, limit);
+  const last = rows[limit - 1];
   return {
     deductionIds: [...new Set(rows.map((row) => String(row.deduction_id)))],
     after: last && [Number(last.expires_ms), String(last.deduction_id)],

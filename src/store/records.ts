@@ -1,13 +1,23 @@
 // Rows to records and back. Cells are in the column order of tables.ts.
 import type { Row } from '../db/connection.js';
-import { type ItemKey, pairKey } from '../rules/commands.js';
 import type { JournalRecord } from '../rules/fold.js';
+import { type Amount, type ItemKey, pairKey } from '../rules/keys.js';
+import type {
+  ChangeRecord,
+  DeductionDetails,
+  DeductionRecord,
+  ItemRecord,
+  ReturnRecord,
+  SerialRun,
+  StepRecord,
+  TakenLine,
+} from '../rules/records.js';
 import type { DeductionState } from '../rules/results.js';
-import type { ChangeRecord, DeductionRecord, ItemRecord, ReturnRecord } from '../rules/unit-of-work.js';
 import type { Cells } from './flavors/flavor.js';
 
 /** MySQL gives a name as its bytes, which `String` reads as UTF-8. */
 export const textOrNull = (cell: unknown): string | null => (cell === null ? null : String(cell));
+const numberOrNull = (cell: unknown): number | null => (cell === null ? null : Number(cell));
 
 export function toItemKey(row: Row): ItemKey {
   const [sku, location] = [String(row.sku), String(row.location)];
@@ -24,73 +34,145 @@ export function toItem(row: Row): ItemRecord {
     location,
     available: Number(row.available),
     held: Number(row.held),
+    heldToShip: Number(row.held_to_ship),
+    floor: Number(row.floor_at),
+    lowAt: numberOrNull(row.low_at),
     version: Number(row.version),
     issued: Number(row.issued),
     countedVersion: Number(row.counted_version),
+    prunedVersion: Number(row.pruned_version),
     epoch: textOrNull(row.epoch),
     stored: true,
   };
 }
 
-export function itemCells({
-  sku,
-  location,
-  available,
-  held,
-  version,
-  issued,
-  countedVersion,
-  epoch,
-}: ItemRecord): Cells {
-  return [sku, location, available, held, version, issued, countedVersion, epoch];
+export function itemCells(item: ItemRecord): Cells {
+  const { sku, location, available, held, version, issued, countedVersion, epoch } = item;
+  const { heldToShip, floor, lowAt, prunedVersion } = item;
+  return [
+    sku,
+    location,
+    available,
+    held,
+    version,
+    issued,
+    countedVersion,
+    epoch,
+    heldToShip,
+    floor,
+    lowAt,
+    prunedVersion,
+  ];
 }
 
-type StoredLine = [sku: string, location: string, quantity: number, returned: number, serial: number, limit?: number];
+/**
+ * Trailing cells are left out where they say nothing. Without `shipLater` a line's held units follow from the state,
+ * so that a confirm need not rewrite the lines.
+ */
+type StoredLine = [
+  sku: string,
+  location: string,
+  quantity: number,
+  returned: number,
+  serial: number,
+  ownerLimit?: number | null,
+  held?: number | null,
+  shipped?: number,
+  serials?: SerialRun[] | null,
+];
 
 export function toDeduction(row: Row): DeductionRecord {
   const state = String(row.state) as DeductionState;
-  const stored = JSON.parse(String(row.taken)) as StoredLine[];
+  const lines = (JSON.parse(String(row.taken)) as StoredLine[]).map((stored): TakenLine => {
+    const [sku, location, quantity, returned, serial, ownerLimit = null, storedHeld, shipped = 0, serials = null] =
+      stored;
+    const held = storedHeld ?? (state === 'held' ? quantity - returned : 0);
+    return {
+      key: pairKey(sku, location),
+      sku,
+      location,
+      quantity,
+      ownerLimit,
+      returned,
+      held,
+      shipped,
+      serial,
+      serials,
+    };
+  });
   return {
     id: String(row.id),
     state,
     owner: textOrNull(row.owner),
     createdMs: Number(row.created_ms),
-    expiresMs: row.expires_ms === null ? null : Number(row.expires_ms),
-    lines: stored.map(([sku, location, quantity, returned, serial, ownerLimit = null]) => {
-      return { key: pairKey(sku, location), sku, location, quantity, ownerLimit, returned, serial };
-    }),
-    storedState: state,
+    expiresMs: numberOrNull(row.expires_ms),
+    changedMs: numberOrNull(row.changed_ms),
+    lines,
+    details: row.details === null ? null : (JSON.parse(String(row.details)) as DeductionDetails),
   };
 }
 
-export function deductionCells({ id, owner, createdMs, expiresMs, state, lines }: DeductionRecord): Cells {
-  const stored = lines.map(
-    ({ sku, location, quantity, returned, serial, ownerLimit }): StoredLine =>
-      ownerLimit === null
-        ? [sku, location, quantity, returned, serial]
-        : [sku, location, quantity, returned, serial, ownerLimit],
-  );
-  return [id, owner, createdMs, expiresMs, state, JSON.stringify(stored)];
+export function linesCell({ lines, details }: DeductionRecord): string {
+  const stored = lines.map((line): StoredLine => {
+    const { sku, location, quantity, returned, serial, ownerLimit, shipped, serials } = line;
+    const held = details?.shipLater ? line.held : null;
+    if (serials) return [sku, location, quantity, returned, serial, ownerLimit, held, shipped, serials];
+    if (held !== null) return [sku, location, quantity, returned, serial, ownerLimit, held, shipped];
+    if (ownerLimit !== null) return [sku, location, quantity, returned, serial, ownerLimit];
+    return [sku, location, quantity, returned, serial];
+  });
+  return JSON.stringify(stored);
 }
 
-export function holdCells({ id, owner, expiresMs, lines }: DeductionRecord): Cells[] {
-  return lines.map(({ sku, location }) => [expiresMs, id, sku, location, owner]);
+export function deductionCells(deduction: DeductionRecord): Cells {
+  const { id, owner, createdMs, expiresMs, state, changedMs, details } = deduction;
+  return [id, createdMs, owner, expiresMs, state, linesCell(deduction), changedMs, details && JSON.stringify(details)];
 }
+
+/** The rows by which an open hold is found when it falls due. */
+export function holdCells({ id, state, owner, expiresMs, lines }: DeductionRecord): Cells[] {
+  return state === 'held' ? lines.map(({ sku, location }) => [expiresMs, id, sku, location, owner]) : [];
+}
+
+function toAmounts(cell: unknown): Amount[] {
+  const stored = JSON.parse(String(cell)) as [string, string, number][];
+  return stored.map(([sku, location, quantity]) => ({ key: pairKey(sku, location), sku, location, quantity }));
+}
+
+const amountsCell = (lines: Amount[]): string =>
+  JSON.stringify(lines.map(({ sku, location, quantity }) => [sku, location, quantity]));
 
 export function toReturn(row: Row): ReturnRecord {
-  const stored = JSON.parse(String(row.returned)) as [string, string, number][];
   return {
     deductionId: String(row.deduction_id),
     id: String(row.id),
     restock: row.restock === 1,
     createdMs: Number(row.created_ms),
-    lines: stored.map(([sku, location, quantity]) => ({ key: pairKey(sku, location), sku, location, quantity })),
+    lines: toAmounts(row.returned),
+    to: textOrNull(row.to_location),
+    digest: textOrNull(row.digest),
   };
 }
 
-export function returnCells({ deductionId, id, restock, createdMs, lines }: ReturnRecord): Cells {
-  const stored = lines.map(({ sku, location, quantity }) => [sku, location, quantity]);
-  return [deductionId, id, Number(restock), createdMs, JSON.stringify(stored)];
+export function returnCells({ deductionId, id, restock, createdMs, lines, to, digest }: ReturnRecord): Cells {
+  return [deductionId, id, Number(restock), createdMs, amountsCell(lines), to, digest];
+}
+
+export function toStep(row: Row): StepRecord {
+  return {
+    deductionId: String(row.deduction_id),
+    kind: String(row.kind) as StepRecord['kind'],
+    id: String(row.id),
+    position: Number(row.ordinal),
+    digest: String(row.digest),
+    createdMs: Number(row.created_ms),
+    lines: toAmounts(row.moved),
+    expiresMs: numberOrNull(row.expires_ms),
+  };
+}
+
+export function stepCells({ deductionId, kind, id, position, digest, createdMs, lines, expiresMs }: StepRecord): Cells {
+  return [deductionId, kind, id, position, digest, createdMs, amountsCell(lines), expiresMs];
 }
 
 export function toChange(row: Row): ChangeRecord {
@@ -108,12 +190,8 @@ export function changeCells({ kind, id, digest, reason, createdMs }: ChangeRecor
 }
 
 export function toJournal(row: Row): JournalRecord {
-  return {
-    ...toItemKey(row),
-    serial: Number(row.serial),
-    atMs: Number(row.at_ms),
-    sales: JSON.parse(String(row.sales)),
-  };
+  const sales = JSON.parse(String(row.sales));
+  return { ...toItemKey(row), serial: Number(row.serial), atMs: Number(row.at_ms), sales };
 }
 
 export function journalCells({ sku, location, serial, atMs, sales }: JournalRecord): Cells {

@@ -1,11 +1,14 @@
 import type { Sql } from '../db/sql.js';
 import type { JournalRecord } from '../rules/fold.js';
-import type { DeductionRecord, OwnedRecord, UnitOfWork } from '../rules/unit-of-work.js';
+import { assertInvariants } from '../rules/invariants.js';
+import type { DeductionRecord, OwnedRecord } from '../rules/records.js';
+import type { UnitOfWork } from '../rules/unit-of-work.js';
 import type { Cells } from './flavors/flavor.js';
 import { ledgerCells } from './ledger.js';
-import { changeCells, deductionCells, holdCells, itemCells, journalCells, returnCells } from './records.js';
+import { type CommitId, outboxBody, outboxCells } from './outbox.js';
+import { changeCells, deductionCells, holdCells, itemCells, journalCells, returnCells, stepCells } from './records.js';
 import type { Store } from './store.js';
-import type { Tables } from './tables.js';
+import { type Tables, withoutNullColumns } from './tables.js';
 
 const ownedCells = ({ sku, owner, quantity }: OwnedRecord): Cells => [sku, owner, quantity];
 const journalKey = ({ sku, location, serial }: JournalRecord): Cells => [sku, location, serial];
@@ -15,63 +18,90 @@ class Writes {
 
   constructor(private readonly store: Store) {}
 
-  add(verb: 'insert' | 'update' | 'remove', table: keyof Tables, rows: Cells[]): void {
-    if (rows.length > 0) this.statements.push(...this.store.flavor[verb](this.store.tables[table], rows));
+  add(verb: 'insert' | 'update' | 'remove', role: keyof Tables, rows: Cells[]): void {
+    if (rows.length === 0) return;
+    const { flavor, tables } = this.store;
+    const [table, cells] = verb === 'insert' ? withoutNullColumns(tables[role], rows) : [tables[role], rows];
+    this.statements.push(...flavor[verb](table, cells));
   }
 
   /** New rows go in by a plain insert, so that the primary key stops a rival who also found them absent. */
-  put<Entry>(
-    table: keyof Tables,
+  put<Entry extends { stored: boolean }>(
+    role: keyof Tables,
     entries: Iterable<Entry>,
-    stored: (entry: Entry) => boolean,
     cells: (entry: Entry) => Cells,
   ): void {
     const [fresh, old]: [Cells[], Cells[]] = [[], []];
-    for (const entry of entries) (stored(entry) ? old : fresh).push(cells(entry));
-    this.add('insert', table, fresh);
-    this.add('update', table, old);
+    for (const entry of entries) (entry.stored ? old : fresh).push(cells(entry));
+    this.add('insert', role, fresh);
+    this.add('update', role, old);
   }
 
   deductions(unit: UnitOfWork): void {
-    this.put('owners', unit.changedOwned, (owned) => owned.stored, ownedCells);
-    // Only a return changes a deduction's lines. For the rest, one value serves many rows.
-    const returned = new Set(unit.newReturns.map(({ deductionId }) => deductionId));
-    const whole: DeductionRecord[] = [];
+    this.put('owners', unit.changedOwned, ownedCells);
+    const [fresh, rewritten]: [Cells[], Cells[]] = [[], []];
     const byState = new Map<string, Cells[]>();
-    for (const deduction of unit.changedDeductions) {
-      const { id, state, storedState } = deduction;
-      if (storedState === null || returned.has(id)) whole.push(deduction);
+    for (const [deduction, stored] of unit.changedDeductions) {
+      const { id, state } = deduction;
+      if (!stored) fresh.push(deductionCells(deduction));
+      else if (!onlyStateChanged(deduction, stored)) rewritten.push(deductionCells(deduction));
       else if (!byState.get(state)?.push([id])) byState.set(state, [[id]]);
     }
-    this.put('deductions', whole, (deduction) => deduction.storedState !== null, deductionCells);
+    this.add('insert', 'deductions', fresh);
+    this.add('update', 'deductions', rewritten);
     const { flavor, tables } = this.store;
-    for (const [state, keys] of byState) this.statements.push(...flavor.set(tables.deductions, keys, 'state', state));
+    for (const [state, keys] of byState) {
+      this.statements.push(...flavor.set(tables.deductions, keys, { state, changed_ms: unit.nowMs }));
+    }
+  }
+
+  holds(unit: UnitOfWork): void {
+    const [opened, closed]: [Cells[], Cells[]] = [[], []];
+    for (const [deduction, stored] of unit.changedDeductions) {
+      const same = deduction.state === stored?.state && deduction.details === stored.details;
+      if (same && deduction.owner === stored.owner) continue;
+      if (deduction.state === 'held') opened.push(...holdCells(deduction));
+      if (stored?.state === 'held') closed.push(...holdCells(stored));
+    }
+    this.add('remove', 'holds', closed);
+    this.add('insert', 'holds', opened);
   }
 }
 
+/** True after most confirms, cancels and expiries, where one value then serves many rows. Details are never edited in place. */
+function onlyStateChanged({ owner, details, lines }: DeductionRecord, stored: DeductionRecord): boolean {
+  const sameParts = details === stored.details && owner === stored.owner && !details?.shipLater;
+  return sameParts && lines.every(({ returned }, index) => returned === stored.lines[index]?.returned);
+}
+
+const isUnchanged = ({ changedItems, changedDeductions, changedOwned, newChanges }: UnitOfWork): boolean =>
+  changedItems.size + changedDeductions.size + changedOwned.size + newChanges.length === 0;
+
 /** The statements that store what changed in a unit of work, and drop the journal rows that were folded into it. */
-export function saveStatements(store: Store, unit: UnitOfWork, folded: JournalRecord[]): Sql[] {
+export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[] = []): Sql[] {
+  if (isUnchanged(unit)) return [];
+  assertInvariants(unit);
   const writes = new Writes(store);
-  writes.put('items', unit.changedItems, (item) => item.stored, itemCells);
+  writes.put('items', unit.changedItems.keys(), itemCells);
   writes.deductions(unit);
-  const [opened, closed]: [Cells[], Cells[]] = [[], []];
-  for (const deduction of unit.changedDeductions) {
-    const held = deduction.state === 'held';
-    if (held !== (deduction.storedState === 'held')) (held ? opened : closed).push(...holdCells(deduction));
-  }
-  writes.add('insert', 'holds', opened);
-  writes.add('remove', 'holds', closed);
+  writes.holds(unit);
   writes.add('insert', 'returns', unit.newReturns.map(returnCells));
+  writes.add('insert', 'steps', unit.newSteps.map(stepCells));
   writes.add('insert', 'changes', unit.newChanges.map(changeCells));
   writes.add('insert', 'movements', ledgerCells(unit.movements));
   writes.add('remove', 'journal', folded.map(journalKey));
+  writes.add('insert', 'outbox', [outboxCells(commit, outboxBody(unit))]);
   return writes.statements;
 }
 
 /** The cache tier's writes: the deductions, and a journal in place of the items and the ledger. */
-export function appendStatements(store: Store, unit: UnitOfWork, journal: JournalRecord[]): Sql[] {
+export function appendStatements(store: Store, unit: UnitOfWork, commit: CommitId, journal: JournalRecord[]): Sql[] {
+  if (isUnchanged(unit)) return [];
+  assertInvariants(unit);
   const writes = new Writes(store);
   writes.deductions(unit);
   writes.add('insert', 'journal', journal.map(journalCells));
+  // The items have not moved yet: the fold tells of that.
+  writes.add('insert', 'outbox', [outboxCells(commit, [[], []])]);
   return writes.statements;
 }

@@ -3,6 +3,8 @@ import { type Sql, sql } from '../db/sql.js';
 /** A `name` compares byte by byte. Times are milliseconds since 1970 by the database's clock. */
 export type ColumnType = 'name' | 'word' | 'integer' | 'text';
 
+export type Cells = (string | number | null)[];
+
 export interface Table {
   name: string;
   /** The name, ready for a statement. */
@@ -40,6 +42,10 @@ const LAYOUTS = {
       issued: 'integer',
       counted_version: 'integer',
       epoch: 'word',
+      held_to_ship: 'integer',
+      floor_at: 'integer',
+      low_at: 'integer',
+      pruned_version: 'integer',
     },
   },
   movements: {
@@ -57,13 +63,25 @@ const LAYOUTS = {
   deductions: {
     key: { id: 'name' },
     varied: 'id',
-    fixed: { owner: 'name', created_ms: 'integer', expires_ms: 'integer' },
-    mutable: { state: 'word', taken: 'text' },
+    fixed: { created_ms: 'integer' },
+    mutable: {
+      owner: 'name',
+      expires_ms: 'integer',
+      state: 'word',
+      taken: 'text',
+      changed_ms: 'integer',
+      details: 'text',
+    },
   },
   returns: {
     key: { deduction_id: 'name', id: 'name' },
     varied: 'deduction_id',
-    fixed: { restock: 'integer', created_ms: 'integer', returned: 'text' },
+    fixed: { restock: 'integer', created_ms: 'integer', returned: 'text', to_location: 'name', digest: 'word' },
+  },
+  steps: {
+    key: { deduction_id: 'name', kind: 'word', id: 'name' },
+    varied: 'deduction_id',
+    fixed: { ordinal: 'integer', digest: 'word', created_ms: 'integer', moved: 'text', expires_ms: 'integer' },
   },
   changes: {
     key: { kind: 'word', id: 'name' },
@@ -77,6 +95,7 @@ const LAYOUTS = {
     fixed: { owner: 'name' },
   },
   journal: { key: { ...item, serial: 'integer' }, varied: 'serial', fixed: { at_ms: 'integer', sales: 'text' } },
+  outbox: { key: { id: 'word' }, varied: 'id', fixed: { at_ms: 'integer', body: 'text' } },
   heartbeat: { key: { id: 'integer' }, varied: 'id', mutable: { at_ms: 'integer' } },
   migrations: { key: { version: 'integer' }, varied: 'version', fixed: { applied_ms: 'integer' } },
 } satisfies Record<string, Layout>;
@@ -106,3 +125,11 @@ export function tablesOf(prefix: string): Tables {
 export const tableNames = (prefix: string): string[] => Object.values(tablesOf(prefix)).map(({ name }) => name);
 
 export const keyColumns = ({ columns, keyLength }: Table): string[] => columns.slice(0, keyLength);
+
+/** The same insert without the columns that are null in every row, which every database would otherwise have to parse. */
+export function withoutNullColumns(table: Table, rows: Cells[]): [Table, Cells[]] {
+  const used = table.columns.flatMap((_, index) => (rows.some((row) => row[index] !== null) ? [index] : []));
+  if (used.length === table.columns.length) return [table, rows];
+  const pick = <Cell>(cells: Cell[]): Cell[] => used.map((index) => cells[index] as Cell);
+  return [{ ...table, columns: pick(table.columns), types: pick(table.types) }, rows.map(pick)];
+}

@@ -1,5 +1,5 @@
 import { type Connection, query, type Row } from '../../db/connection.js';
-import { pairKey } from '../../rules/commands.js';
+import { pairKey } from '../../rules/keys.js';
 import type { MovementKind } from '../../rules/results.js';
 import { type StoredMovement, toMovements } from '../../store/ledger.js';
 import { toChange, toItemKey } from '../../store/records.js';
@@ -10,6 +10,9 @@ import { addItem, deductionName, FACTS, type Findings, type ItemTotals, itemName
 const SHAPES: Record<MovementKind, (available: number, held: number) => boolean> = {
   adjust: (_, held) => held === 0,
   count: (_, held) => held === 0,
+  configure: (available, held) => available === 0 && held === 0,
+  amend: (available, held) => available !== 0 && (held === 0 || held === -available),
+  ship: (available, held) => available === 0 && held < 0,
   shortfall: (available, held) => available > 0 && held === 0,
   deduct: (available, held) => available < 0 && held === 0,
   hold: (available, held) => available < 0 && held === -available,

@@ -1,6 +1,6 @@
 // What each table but the ledger says. The ledger adds, and these subtract.
 import type { Row } from '../../db/connection.js';
-import type { ItemKey } from '../../rules/commands.js';
+import type { ItemKey } from '../../rules/keys.js';
 import { textOrNull, toDeduction, toItem, toItemKey, toJournal, toReturn } from '../../store/records.js';
 import type { Tally } from './tally.js';
 

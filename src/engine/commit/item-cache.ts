@@ -1,9 +1,10 @@
 import type { Connection } from '../../db/connection.js';
 import type { Sql } from '../../db/sql.js';
 import type { LockSet } from '../../rules/lock-set.js';
-import type { ItemRecord, UnitOfWork } from '../../rules/unit-of-work.js';
+import type { ItemRecord } from '../../rules/records.js';
+import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import { type Loaded, type Locking, load } from '../../store/load.js';
-import { itemKeyCells } from '../../store/records.js';
+import { itemCells } from '../../store/records.js';
 import type { Store } from '../../store/store.js';
 
 /** After this many batches that found no other writer's work, the next is expected to be the same. */
@@ -17,16 +18,19 @@ const CLOCK_AGE_MS_MAX = 1000;
 interface Reading {
   /** Another connection may lead to another server, where the same versions stand for other sales. */
   connection: Connection;
-  stamp: number | undefined;
+  dataVersion: number | undefined;
   nowMs: number;
   askedAtMs: number;
   answeredAtMs: number;
 }
 
-/**
- * Loads batches. While nobody else writes, the items that were last written are not read again. A transaction that
- * relies on them begins with a check, which fails it if they have changed after all.
- */
+export interface Remembered {
+  loaded: Loaded;
+  /** Fails the transaction if the rows are no longer as remembered. */
+  check: Sql[];
+}
+
+/** Remembers the items that this process last wrote, so that they need not be read while nobody else writes. */
 export class ItemCache {
   private readonly items = new Map<string, ItemRecord>();
   private aloneBatches = 0;
@@ -34,26 +38,34 @@ export class ItemCache {
 
   constructor(private readonly store: Store) {}
 
-  async load(connection: Connection, start: readonly Sql[], locks: LockSet, locking: Locking): Promise<Loaded> {
-    const { store, last } = this;
-    const { solitude, lockUnchanged } = store.flavor;
-    const alone = this.aloneBatches >= (solitude ? ALONE_BATCHES_MIN : SERVER_ALONE_BATCHES_MIN);
-    if (!alone || last?.connection !== connection) return this.read(connection, start, locks, locking);
-    const known = this.known(locks);
-    const sureOfAll = known.length === locks.items.size && locks.onlyItems;
+  /** All that a batch needs, from memory alone, if it needs only items and this process seems to be the one writer. */
+  recall(connection: Connection, locks: LockSet): Remembered | undefined {
+    const { flavor, tables } = this.store;
+    const last = this.lastIfAlone(connection);
     const atMs = performance.now();
-    const unread = sureOfAll && atMs - last.askedAtMs < CLOCK_AGE_MS_MAX;
-    const nowMs = last.nowMs + Math.floor(atMs - last.answeredAtMs);
-    if (solitude) {
-      const unsent = [...start, solitude.insist(store.tables, Number(last.stamp))];
-      return unread ? { items: known, rows: {}, nowMs, unsent } : this.read(connection, unsent, locks, locking, known);
-    }
-    if (!unread || !lockUnchanged || locking.queue || locking.patient) {
-      return this.read(connection, start, locks, locking);
-    }
-    const versions = known.reduce((sum, { version }) => sum + version, 0);
-    const unsent = [...start, ...lockUnchanged(store.tables, known.map(itemKeyCells), versions)];
-    return { items: known, rows: {}, nowMs, unsent };
+    if (!last || !locks.onlyItems || atMs - last.askedAtMs >= CLOCK_AGE_MS_MAX) return undefined;
+    const items = this.known(locks);
+    if (items.length < locks.items.size) return undefined;
+    const check = flavor.dataVersion
+      ? [flavor.dataVersion.assert(Number(last.dataVersion))]
+      : flavor.lockUnchanged?.(tables.items, items.map(itemCells));
+    return check && { loaded: { items, rows: {}, nowMs: last.nowMs + Math.floor(atMs - last.answeredAtMs) }, check };
+  }
+
+  /** Locks and reads a batch's rows. Where the database can vouch for the remembered items, those are not read. */
+  async load(connection: Connection, start: readonly Sql[], locks: LockSet, locking: Locking): Promise<Loaded> {
+    const { store } = this;
+    const before = store.flavor.dataVersion && this.lastIfAlone(connection);
+    const askedAtMs = performance.now();
+    let loaded = await load(connection, store, start, locks, locking, before ? this.known(locks) : []);
+    if (before && loaded.dataVersion !== before.dataVersion) loaded = await load(connection, store, [], locks, locking);
+    const { dataVersion, nowMs, items } = loaded;
+    const asLeft = ({ key, version }: ItemRecord): boolean => (this.items.get(key)?.version ?? version) === version;
+    const sameWriter = this.last?.connection === connection && this.last.dataVersion === dataVersion;
+    if (sameWriter && items.every(asLeft)) this.aloneBatches++;
+    else this.forget();
+    this.last = { connection, dataVersion, nowMs, askedAtMs, answeredAtMs: performance.now() };
+    return loaded;
   }
 
   /** Takes in a unit of work that has been committed. */
@@ -72,6 +84,11 @@ export class ItemCache {
     this.aloneBatches = 0;
   }
 
+  private lastIfAlone(connection: Connection): Reading | undefined {
+    const alone = this.aloneBatches >= (this.store.flavor.dataVersion ? ALONE_BATCHES_MIN : SERVER_ALONE_BATCHES_MIN);
+    return alone && this.last?.connection === connection ? this.last : undefined;
+  }
+
   private known(locks: LockSet): ItemRecord[] {
     const known: ItemRecord[] = [];
     for (const key of locks.items.keys()) {
@@ -79,22 +96,5 @@ export class ItemCache {
       if (item) known.push(item);
     }
     return known;
-  }
-
-  private async read(
-    connection: Connection,
-    start: readonly Sql[],
-    locks: LockSet,
-    locking: Locking,
-    known?: ItemRecord[],
-  ): Promise<Loaded> {
-    const askedAtMs = performance.now();
-    const loaded = await load(connection, this.store, start, locks, locking, known);
-    const { stamp, nowMs, items } = loaded;
-    const asLeft = ({ key, version }: ItemRecord): boolean => (this.items.get(key)?.version ?? version) === version;
-    if (this.last?.connection === connection && this.last.stamp === stamp && items.every(asLeft)) this.aloneBatches++;
-    else this.forget();
-    this.last = { connection, stamp, nowMs, askedAtMs, answeredAtMs: performance.now() };
-    return loaded;
   }
 }

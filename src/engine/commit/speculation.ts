@@ -1,17 +1,15 @@
-import type { ItemKey } from '../../rules/commands.js';
-import type { Decision } from '../../rules/decide.js';
-import { LockSet } from '../../rules/lock-set.js';
+import type { ItemKey } from '../../rules/keys.js';
+import type { LockSet } from '../../rules/lock-set.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
-import type { PendingCommand } from '../queue/call.js';
-
-export type Decided = [PendingCommand, Decision][];
+import type { Decided, Entry } from './strategy.js';
 
 /** After this many batches whose deductions were all new and all sold, the next is expected to be the same. */
 const CALM_BATCHES_MIN = 4;
 /** Only a rush on a few items makes the next confirmation or return predictable. */
 const LIKELY_ITEMS_MAX = 4;
 
-const isBare = ({ command, footprint }: PendingCommand): boolean =>
+/** Whether a command names a stored deduction whose items are not known yet. */
+export const lacksFootprint = ({ command, footprint }: Entry): boolean =>
   !footprint && 'deductionId' in command && command.type !== 'deduct';
 
 /** What recent batches suggest about the next, to save reads. A wrong guess costs a second start, and nothing else. */
@@ -20,40 +18,33 @@ export class Speculation {
   /** The items of the deductions that were last named by id alone. */
   private likelyItems: ItemKey[] = [];
 
-  /** Blind deductions do not look their ids and owners up. They insert them, and the primary keys check the guess. */
-  get speculative(): boolean {
+  get expectsNewIds(): boolean {
     return this.calmBatches >= CALM_BATCHES_MIN;
   }
 
-  lockSetOf(entries: PendingCommand[], speculative: boolean): LockSet {
-    const locks = new LockSet();
-    for (const { command, footprint } of entries) {
-      if (speculative && command.type === 'deduct' && !footprint) locks.addLines(command.lines, null);
-      else locks.add(command, footprint);
-    }
-    if (this.likelyItems.length > 0 && entries.some(isBare)) locks.addLines(this.likelyItems, null);
+  withLikelyItems(locks: LockSet, entries: readonly Entry[]): LockSet {
+    if (this.likelyItems.length > 0 && entries.some(lacksFootprint)) locks.addLines(this.likelyItems);
     return locks;
   }
 
-  /** Tells whether a speculative batch may stand. A refusal writes nothing, so no key would check what it rests on. */
-  learn(unit: UnitOfWork, decided: Decided): boolean {
-    let [sells, calm, refuses] = [false, true, false];
-    let reached: Map<string, ItemKey> | undefined;
-    for (const [{ command }, decision] of decided) {
-      refuses ||= !decision.ok;
+  learn(unit: UnitOfWork, decided: Decided): void {
+    let [sells, calm] = [false, true];
+    let named: Map<string, ItemKey> | undefined;
+    for (const [{ command }, outcome] of decided) {
+      const ok = 'ok' in outcome && outcome.ok;
+      calm &&= ok;
       if (command.type === 'deduct') {
         sells = true;
-        calm &&= decision.ok && !decision.replayed;
-      } else if ('deductionId' in command) {
-        reached ??= new Map();
-        for (const line of unit.deductions.get(command.deductionId)?.lines ?? []) reached.set(line.key, line);
+        calm &&= ok && !outcome.replayed;
+      } else if ('deductionId' in command && (named?.size ?? 0) <= LIKELY_ITEMS_MAX) {
+        named ??= new Map();
+        for (const line of unit.deductions.get(command.deductionId)?.lines ?? []) named.set(line.key, line);
       }
     }
-    if (reached) this.likelyItems = reached.size <= LIKELY_ITEMS_MAX ? [...reached.values()] : [];
-    if (!sells) return true;
+    if (named) this.likelyItems = named.size <= LIKELY_ITEMS_MAX ? [...named.values()] : [];
+    if (!sells) return;
     for (const { stored } of unit.owned.values()) calm &&= !stored;
-    this.calmBatches = calm && !refuses ? this.calmBatches + 1 : 0;
-    return !refuses;
+    this.calmBatches = calm ? this.calmBatches + 1 : 0;
   }
 
   forget(): void {

@@ -1,100 +1,126 @@
-import { type Borrowed, type Connection, query } from '../../db/connection.js';
-import { DatabaseError } from '../../db/failure.js';
-import { sql } from '../../db/sql.js';
-import type { Command } from '../../rules/commands.js';
-import { type Decision, decide, emptySearch, mayYieldToExpiry } from '../../rules/decide.js';
+import type { Borrowed, Connection } from '../../db/connection.js';
+import { DatabaseError, failedWith } from '../../db/failure.js';
+import type { Command, Decision } from '../../rules/decide.js';
 import { LastunitError } from '../../rules/errors.js';
-import { type Footprint, LockSet } from '../../rules/lock-set.js';
-import type { Cells } from '../../store/flavors/flavor.js';
+import type { HoldSearch } from '../../rules/overdue.js';
 import { loadJournals } from '../../store/load.js';
 import { loadWithin } from '../../store/load-within.js';
-import { readDeductions, readOverdue } from '../../store/queries.js';
+import { OVERDUE_PAGE_LINES, readDeductions, readOverdue } from '../../store/queries.js';
 import { saveStatements } from '../../store/save.js';
-import type { Store } from '../../store/store.js';
 import type { Context } from '../context.js';
+import { decideBatch, yieldingRefusals } from './decide-batch.js';
 import { foldedUnit, reportShortfalls } from './folded.js';
+import { lacksFootprint } from './speculation.js';
+import { type CommitStrategy, type Entry, lockSetOf, type Transaction } from './strategy.js';
+import { addWhereabouts } from './whereabouts.js';
+
+/** Each start keeps its locks and takes more: of rows that it has learned of, or of overdue holds. */
+const STARTS_MAX = 40;
 
 /**
- * Runs one command in the caller's transaction. Nothing is retried: after a deadlock the server may have rolled the
- * caller's own writes back, and a second try would commit a deduction without its order.
+ * The way of the caller's own transaction. It only reads and locks until its one last write, so that the command is in
+ * that transaction whole or not at all.
+ */
+class WithinStrategy implements CommitStrategy {
+  /** Whether to make sure that the rows which the caller cannot see are really absent. See `loadWithin`. */
+  thorough = false;
+  /** Whether the caller's plain reads may miss what others have committed. */
+  private oldSnapshot = true;
+
+  constructor(private readonly context: Context) {}
+
+  async begin(inside: Connection, entries: readonly Entry[]): Promise<Transaction> {
+    const { context } = this;
+    const { pools, store } = context;
+    await this.findFootprints(inside, entries);
+    const locks = lockSetOf(entries);
+    const loaded = await loadWithin({ inside, outside: pools.reads }, store, locks, this.thorough);
+    this.oldSnapshot = loaded.oldSnapshot;
+    if (loaded.oldSnapshot && store.flavor.frozenSnapshot && loaded.items.some(({ epoch }) => epoch !== null)) {
+      throw new LastunitError(
+        'transaction_aborted',
+        'An item is being sold through the cache tier, and this isolation level cannot see those sales. ' +
+          'Roll the transaction back, and run it at READ COMMITTED',
+      );
+    }
+    // The items' locks keep their journals still, so a connection outside sees all of them.
+    const journals = await loadJournals(loaded.oldSnapshot ? pools.reads : inside, store, loaded);
+    const sure = this.thorough || !loaded.oldSnapshot;
+    return {
+      locks,
+      unit: () => foldedUnit(loaded, journals),
+      // A success inserts the rows that it took to be absent, and so has their primary keys check that.
+      accepts: (_unit, decided) => sure || decided.every(([, outcome]) => 'ok' in outcome && outcome.ok),
+      statements: (unit, _decided, commit) => saveStatements(store, unit, commit, [...journals.values()].flat()),
+      committed: (unit) => reportShortfalls(context, unit),
+    };
+  }
+
+  async overdueHolds(inside: Connection, nowMs: number, search: HoldSearch, limit: number): Promise<string[]> {
+    const { pools, store } = this.context;
+    const views = this.oldSnapshot ? [inside, pools.reads] : [inside];
+    const pages = await Promise.all(views.map((view) => readOverdue(view, store, { nowMs, search, limit })));
+    return pages.flatMap(({ deductionIds }) => deductionIds);
+  }
+
+  /**
+   * Every transaction locks items before their deduction, so a plain read must tell which they are. If the deduction has
+   * been amended since the caller's snapshot, its locked row shows that, and the next start locks the rest.
+   */
+  private async findFootprints(inside: Connection, entries: readonly Entry[]): Promise<void> {
+    const { pools, store } = this.context;
+    for (const view of store.flavor.locksGaps ? [inside, pools.reads] : [inside]) {
+      const unknown = entries.filter(lacksFootprint);
+      const idOf = ({ command }: Entry): string => ('deductionId' in command ? command.deductionId : '');
+      if (unknown.length === 0) return;
+      const found = new Map((await readDeductions(view, store, unknown.map(idOf))).map((one) => [one.id, one]));
+      for (const entry of unknown) entry.footprint = found.get(idOf(entry));
+    }
+  }
+}
+
+/**
+ * Runs one command in the caller's transaction. A deadlock is not retried: the server may have rolled the caller's own
+ * writes back, and a second try would commit a deduction without its order.
  */
 export async function runWithin(context: Context, connection: Borrowed, command: Command): Promise<Decision> {
-  const { pools, store } = context;
-  let after: Cells | undefined;
-  for (let pagesLeft = true; ; ) {
-    const search = emptySearch();
-    let nowMs: number | undefined;
-    const [decision] = await apply(context, connection, [command], (unit, [first]) => {
-      if (first && mayYieldToExpiry(unit, command, first, search)) nowMs = unit.nowMs;
-    });
-    if (nowMs === undefined || !pagesLeft) return decision as Decision;
-    // The caller's snapshot may be too old to show the holds. The caller has their item, so only it can release them.
-    const page = await readOverdue(store.flavor.oneWriter ? connection : pools.reads, store, { nowMs, search, after });
-    if (page.deductionIds.length === 0) return decision as Decision;
-    await apply(
-      context,
-      connection,
-      page.deductionIds.map((deductionId) => ({ type: 'expire', deductionId })),
-    );
-    [after, pagesLeft] = [page.after, page.after !== undefined];
+  const strategy = new WithinStrategy(context);
+  // Most sales have a new id and succeed, so they are spared the second look.
+  strategy.thorough = command.type !== 'deduct';
+  const own: Entry = { command, footprint: undefined };
+  const expiries = new Map<string, Entry>();
+  for (let starts = 0; starts < STARTS_MAX; starts++, strategy.thorough = true) {
+    const entries = [...expiries.values(), own];
+    const transaction = await strategy.begin(connection, entries);
+    const unit = transaction.unit();
+    // One at a time, since a batch stops deciding at a size, and the caller's own command comes last.
+    const outcomes = entries.map((entry) => decideBatch(unit, transaction.locks, [entry]));
+    const decided = outcomes.at(-1);
+    if (!decided || outcomes.includes(undefined) || !transaction.accepts(unit, decided)) continue;
+    const outcome = decided[0]?.[1] as Decision | LastunitError;
+    if (outcome instanceof LastunitError) throw outcome;
+
+    // The caller has the item, so nobody else can release the overdue holds on it.
+    const { entries: refused, search } = yieldingRefusals(unit, decided);
+    const [known, limit] = [expiries.size, OVERDUE_PAGE_LINES * 2 ** starts];
+    for (const deductionId of refused.length > 0
+      ? await strategy.overdueHolds(connection, unit.nowMs, search, limit)
+      : []) {
+      if (!expiries.has(deductionId))
+        expiries.set(deductionId, { command: { type: 'expire', deductionId }, footprint: undefined });
+    }
+    if (expiries.size > known) continue;
+
+    await addWhereabouts(connection, context.store, decided);
+    try {
+      await connection.write((await transaction.statements(unit, decided, context.nextCommitId(unit.nowMs))) ?? []);
+    } catch (error) {
+      // Somebody else has stored one of the rows since they were read. A second look finds it.
+      if (failedWith(error, 'duplicate') && starts < 3 && (await connection.rewind())) continue;
+      throw error;
+    }
+    transaction.committed?.(unit);
+    return outcome;
   }
-}
-
-async function apply(
-  context: Context,
-  connection: Borrowed,
-  commands: Command[],
-  inspect?: (unit: ReturnType<typeof foldedUnit>, decisions: Decision[]) => void,
-): Promise<Decision[]> {
-  const { pools, store } = context;
-  const footprints = await glance(context, connection, commands);
-  // Each start locks more and keeps its locks: first what the glance missed, then an owner's totals.
-  for (let starts = 0; starts < 3; starts++) {
-    const locks = new LockSet();
-    for (const command of commands) locks.add(command, footprints.get(command));
-    const loaded = await loadWithin(connection, store.flavor.oneWriter ? withoutPlaceholders(store) : store, locks);
-    if (loaded.items.some(({ epoch }) => epoch !== null)) await refuseFrozenSnapshot(context, connection);
-    // The locks keep the journal still, and another connection sees all of it whatever the caller's snapshot.
-    const journals = await loadJournals(pools.reads, store, loaded);
-    const unit = foldedUnit(loaded, journals);
-    const unmet = commands.filter((command) => {
-      const footprint = locks.unmetBy(unit, command);
-      return footprint && footprints.set(command, footprint);
-    });
-    if (unmet.length > 0) continue;
-    const decisions = commands.map((command) => decide(unit, command));
-    inspect?.(unit, decisions);
-    await connection.write(saveStatements(store, unit, [...journals.values()].flat()));
-    reportShortfalls(context, unit);
-    return decisions;
-  }
-  throw new DatabaseError('other', 'a deduction names an item that is missing');
-}
-
-/** With one writer, the write lock is claim enough, and the caller could commit a placeholder between two steps. */
-function withoutPlaceholders(store: Store): Store {
-  return { ...store, flavor: { ...store.flavor, claim: (table) => [sql`DELETE FROM ${table.id} WHERE 0`] } };
-}
-
-/** A deduction's items never change, so even an old snapshot tells which to lock before the deduction itself. */
-async function glance(
-  { store }: Context,
-  connection: Connection,
-  commands: Command[],
-): Promise<Map<Command, Footprint>> {
-  const byId = new Map<string, Command>();
-  for (const command of commands)
-    if ('deductionId' in command && command.type !== 'deduct') byId.set(command.deductionId, command);
-  const deductions = byId.size > 0 ? await readDeductions(connection, store, [...byId.keys()]) : [];
-  return new Map(deductions.map((deduction) => [byId.get(deduction.id) as Command, deduction]));
-}
-
-async function refuseFrozenSnapshot({ store }: Context, connection: Connection): Promise<void> {
-  const { frozenSnapshot } = store.flavor;
-  if (!frozenSnapshot || (await query(connection, frozenSnapshot)).rows.length === 0) return;
-  throw new LastunitError(
-    'transaction_aborted',
-    'An item is being sold through the cache tier, and this isolation level cannot see those sales. ' +
-      'Roll the transaction back, and run it at READ COMMITTED',
-  );
+  throw new DatabaseError('conflict', 'the rows that the command must lock kept changing');
 }

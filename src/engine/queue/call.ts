@@ -1,32 +1,43 @@
-import type { Command, ItemKey } from '../../rules/commands.js';
-import type { Decision } from '../../rules/decide.js';
+import type { Command } from '../../rules/decide.js';
 import { LastunitError } from '../../rules/errors.js';
+import { BATCH_ANSWER_LINES_MAX } from '../../rules/limits.js';
 import type { Footprint } from '../../rules/lock-set.js';
-
-export type Outcome = Decision | LastunitError;
+import type { CommitId } from '../../store/outbox.js';
+import { answerLines } from '../commit/decide-batch.js';
+import type { Entry, Outcome } from '../commit/strategy.js';
 
 /** One command on its way through the engine. */
-export class PendingCommand {
+export class PendingCommand implements Entry {
   outcome: Outcome | undefined;
   /** How many commits that carried it may have happened. While above 0, it is never told that nothing was done. */
   inDoubtCommits = 0;
-  /** What its deduction is known to touch. */
+  /** The last of those commits, while it could still land. */
+  unfenced: CommitId | undefined;
   footprint: Footprint | undefined;
+  /** How often it has waited for overdue holds to be released. */
+  deferrals = 0;
 
   constructor(
     readonly command: Command,
     readonly call: Call,
   ) {}
 
-  get itemKeys(): readonly ItemKey[] {
-    const own = 'lines' in this.command ? this.command.lines : [];
-    return this.footprint ? [...own, ...this.footprint.lines] : own;
+  committing(commit: CommitId): void {
+    this.inDoubtCommits++;
+    this.unfenced = commit;
+  }
+
+  /** The commit that was last sent has certainly failed. */
+  notCommitted(): void {
+    this.inDoubtCommits--;
+    this.unfenced = undefined;
   }
 
   /** Only the first outcome counts: the caller may have given up. */
   settle(outcome: Outcome): void {
     if (this.outcome) return;
     this.outcome = outcome;
+    if (this.command.type !== 'deduct') this.call.answerLines += answerLines(outcome);
     this.call.settled();
   }
 }
@@ -60,6 +71,8 @@ export class Call {
   /** Its neighbours among the open calls. */
   earlier: Call | undefined;
   later: Call | undefined;
+  /** The lines of the stored deductions that its commands have answered with so far. */
+  answerLines = 0;
   private open: number;
 
   constructor(
@@ -76,6 +89,14 @@ export class Call {
     if (--this.open > 0) return;
     this.unwatch?.();
     this.answer(this);
+  }
+
+  /** Once its answer is as large as it may be, the commands that have not run are refused. */
+  refuseIfFull(): void {
+    if (this.answerLines < BATCH_ANSWER_LINES_MAX) return;
+    const message = `The batch's answers have passed ${BATCH_ANSWER_LINES_MAX} lines, so this command was not run. Send it in another batch`;
+    const error = new LastunitError('too_large', message, { field: 'commands' });
+    for (const entry of this.entries) if (entry.inDoubtCommits === 0) entry.settle(error);
   }
 
   giveUp(givingUp: GivingUp): void {

@@ -1,10 +1,10 @@
 import type { CallOptions } from '../../rules/api.js';
-import type { Command } from '../../rules/commands.js';
-import type { Decision } from '../../rules/decide.js';
+import type { Command, Decision } from '../../rules/decide.js';
 import { LastunitError } from '../../rules/errors.js';
+import type { Outcome } from '../commit/strategy.js';
 import type { Context } from '../context.js';
 import { Scheduler } from '../recovery/scheduler.js';
-import { Call, GivingUp, type Outcome } from './call.js';
+import { Call, GivingUp } from './call.js';
 import { ABORTED, checkOptions, LATE, watch } from './deadline.js';
 import { Job } from './job.js';
 import { OpenCalls } from './open-calls.js';
@@ -22,7 +22,7 @@ export class Intake {
   waiting = 0;
   readonly scheduler: Scheduler;
   private readonly calls = new OpenCalls();
-  private readonly releasing = new Map<string, Promise<unknown>>();
+  private readonly releasing = new Map<string, Promise<LastunitError[]>>();
   private readonly timer = setInterval(() => this.expireCalls(), TICK_MS).unref();
   private closed = false;
   private onEmpty: (() => void) | undefined;
@@ -61,15 +61,17 @@ export class Intake {
     });
   }
 
-  /** Tries to expire these holds, each only once at a time. Never throws. */
-  release(deductionIds: string[]): Promise<unknown> {
+  /** Tries to expire these holds, each only once at a time. Never throws: it gives the errors among the outcomes. */
+  async release(deductionIds: string[]): Promise<LastunitError[]> {
     const fresh = deductionIds.filter((id) => !this.releasing.has(id));
     const commands = fresh.map((deductionId): Command => ({ type: 'expire', deductionId }));
-    const done = this.chore(commands, { deadlineMs: CHORE_DEADLINE_MS }).then(() => {
+    const done = this.chore(commands, { deadlineMs: CHORE_DEADLINE_MS + commands.length }).then((outcomes) => {
       for (const id of fresh) this.releasing.delete(id);
+      return outcomes.filter((outcome) => outcome instanceof LastunitError);
     });
     for (const id of fresh) this.releasing.set(id, done);
-    return Promise.all(new Set(deductionIds.map((id) => this.releasing.get(id))));
+    const errors = await Promise.all(new Set(deductionIds.map((id) => this.releasing.get(id) ?? [])));
+    return errors.flat();
   }
 
   /** Takes no more calls from users, and resolves when those that it took are answered. `reads` may still need it. */

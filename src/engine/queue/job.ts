@@ -1,5 +1,5 @@
-import { pairKey } from '../../rules/commands.js';
-import type { PendingCommand } from './call.js';
+import { lockSetOf } from '../commit/strategy.js';
+import type { Call, PendingCommand } from './call.js';
 
 /** Caps on one transaction, which bound how long it holds its locks. A larger command goes alone. */
 export const BATCH_ENTRIES_MAX = 2000;
@@ -7,18 +7,20 @@ const BATCH_LINES_MAX = 10_000;
 
 /** Commands that must run in order. A job waits in one lane at a time. */
 export class Job {
-  /** Lowered after a failure, to find the command that causes it. */
-  batchEntriesMax = BATCH_ENTRIES_MAX;
   /** Tries in a row that met no working database. */
   outages = 0;
   private next = 0;
 
   constructor(private readonly entries: PendingCommand[]) {}
 
-  /** Tickets settle in order, or all at once. */
+  /** Commands settle in order, or all at once. */
   get isDone(): boolean {
     while (this.entries[this.next]?.outcome) this.next++;
     return this.next === this.entries.length;
+  }
+
+  get call(): Call | undefined {
+    return this.entries[0]?.call;
   }
 
   get open(): PendingCommand[] {
@@ -53,16 +55,26 @@ export class Job {
   }
 }
 
-function subjectsOf({ command, itemKeys, footprint }: PendingCommand): string[] {
-  const subjects = itemKeys.map(({ key }) => pairKey('item', key));
-  const owner = footprint?.owner ?? (command.type === 'deduct' ? command.owner : null);
-  if (owner !== null) subjects.push(pairKey('owner', owner));
-  if ('deductionId' in command) subjects.push(pairKey('deduction', command.deductionId));
-  else if ('id' in command) subjects.push(pairKey(command.type, command.id));
-  return subjects;
+function subjectsOf(entry: PendingCommand): string[] {
+  const { items, owned, deductionIds, changes } = lockSetOf([entry]);
+  return Object.entries({ items, owned, deductionIds, changes }).flatMap(([table, rows]) =>
+    Array.from(rows.keys(), (key) => `${table} ${key}`),
+  );
 }
 
-/** What one transaction carries: the leading tickets of each of its jobs. */
+function sizeOf({ command, footprint }: PendingCommand): number {
+  const own =
+    command.type === 'deduct'
+      ? command.candidates
+      : 'lines' in command
+        ? command.lines
+        : 'asked' in command
+          ? command.asked
+          : undefined;
+  return (own?.length ?? 0) + (footprint?.lines.length ?? 0);
+}
+
+/** What one transaction carries: the leading commands of each of its jobs. */
 export interface Batch {
   jobs: Job[];
   entries: PendingCommand[];
@@ -71,20 +83,20 @@ export interface Batch {
 }
 
 /** Removes the jobs of the next batch from the head of a queue. */
-export function takeBatch(queue: Job[]): Batch {
+export function takeBatch(queue: Job[], entriesMax: number): Batch {
   const batch: Batch = { jobs: [], entries: [], jobOf: [] };
-  let [taken, lines, entriesMax] = [0, 0, BATCH_ENTRIES_MAX];
+  let [taken, lines] = [0, 0];
   const isFull = (): boolean => batch.entries.length >= entriesMax || lines >= BATCH_LINES_MAX;
   for (const job of queue) {
+    job.call?.refuseIfFull();
     if (!job.isDone) {
-      entriesMax = Math.min(entriesMax, job.batchEntriesMax);
       if (isFull()) break;
       batch.jobs.push(job);
       for (const pending of job.open) {
         if (isFull()) break;
         batch.entries.push(pending);
         batch.jobOf.push(job);
-        lines += pending.itemKeys.length;
+        lines += sizeOf(pending);
       }
     }
     taken++;

@@ -1,11 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { ItemKey } from '../../rules/commands.js';
-import { type Batch, type Job, takeBatch } from './job.js';
+import type { ItemKey } from '../../rules/keys.js';
+import { BATCH_ENTRIES_MAX, type Batch, type Job, takeBatch } from './job.js';
 
 /** A queue of jobs with one batch in flight. Whatever arrives meanwhile is the next batch: there is no timer. */
 export class Lane {
   /** Failed tries in a row. */
   failures = 0;
+  /** Lowered for the next batch after a failure, to find the command that causes it. */
+  entriesMax = BATCH_ENTRIES_MAX;
   /** Set while it has work. */
   draining: Promise<void> | undefined;
   private queue: Job[] = [];
@@ -41,7 +43,8 @@ export class Lane {
     do {
       // The callers that were just answered, and the requests that are already here, join this batch.
       await nextTurn();
-      const batch = takeBatch(this.queue);
+      const batch = takeBatch(this.queue, this.entriesMax);
+      this.entriesMax = BATCH_ENTRIES_MAX;
       if (batch.entries.length > 0) await this.attempt(this, batch);
     } while (this.queue.length > 0);
     this.draining = undefined;

@@ -1,20 +1,31 @@
 import type { CallOptions } from '../../rules/api.js';
-import { amountsOf, type Command, type ItemKey, itemKeyOf } from '../../rules/commands.js';
-import { emptySearch } from '../../rules/decide.js';
-import { shortagesOf } from '../../rules/deduct.js';
+import type { Command } from '../../rules/decide.js';
 import { LastunitError } from '../../rules/errors.js';
-import { isOverdue } from '../../rules/lifecycle.js';
-import { PAGE_ITEMS_DEFAULT } from '../../rules/limits.js';
-import type { CheckRequest, GetManyRequest, GetRequest, HistoryRequest, ListRequest } from '../../rules/requests.js';
-import type { CheckResult, DeductionWithReturns, Item, Movement, Page } from '../../rules/results.js';
-import type { ItemRecord } from '../../rules/unit-of-work.js';
+import { type ItemKey, itemKeyOf } from '../../rules/keys.js';
+import { COMMAND_LINES_MAX, PAGE_ITEMS_DEFAULT } from '../../rules/limits.js';
+import { emptySearch } from '../../rules/overdue.js';
+import type { ItemRecord } from '../../rules/records.js';
+import type {
+  CheckRequest,
+  GetManyRequest,
+  GetRequest,
+  HistoryRequest,
+  ListRequest,
+  TotalRequest,
+} from '../../rules/requests.js';
+import type { CheckResult, DeductionWithReturns, Item, Movement, Page, Total } from '../../rules/results.js';
+import { allocate } from '../../rules/shared/allocation.js';
+import { candidatesOf, cartOf, checkSpread } from '../../rules/shared/cart.js';
+import { isOverdue } from '../../rules/shared/lifecycle.js';
 import { invalid, validate } from '../../rules/validate.js';
-import { deductionView, itemView, returnView } from '../../rules/views.js';
+import { itemView, quantityView, storyView, totalView } from '../../rules/views.js';
 import { readMovements } from '../../store/ledger.js';
-import { listItems, readClock, readDeduction, readItems, readOverdue } from '../../store/queries.js';
+import { listItems, readClock, readDeduction, readItems, readItemsOfSkus, readOverdue } from '../../store/queries.js';
 import type { Context } from '../context.js';
 import type { Intake } from '../queue/intake.js';
 import type { Replicas } from './replicas.js';
+
+const TOTAL_ITEMS_MAX = COMMAND_LINES_MAX;
 
 const badCursor = (): LastunitError => invalid('cursor', 'must be the "next" value of the page before');
 
@@ -48,6 +59,23 @@ export class Reader {
       options,
     );
     return itemKeys.map(({ key }) => items.get(key)).map((item) => item && itemView(item));
+  }
+
+  async total(request: TotalRequest, options?: CallOptions): Promise<Total | undefined> {
+    const { sku, locations } = validate('total', request);
+    const { pools, store } = this.context;
+    const found = await (locations
+      ? readItems(
+          pools.reads,
+          store,
+          locations.map((location) => itemKeyOf({ sku, location })),
+        )
+      : readItemsOfSkus(pools.reads, store, [sku], TOTAL_ITEMS_MAX + 1));
+    if (found.length > TOTAL_ITEMS_MAX) {
+      const message = `The SKU is at more than ${TOTAL_ITEMS_MAX} locations. Name some in locations, or page with list`;
+      throw new LastunitError('too_large', message, { field: 'sku' });
+    }
+    return found.length > 0 ? totalView(sku, await this.folded(found, options)) : undefined;
   }
 
   async list(request: ListRequest, options?: CallOptions): Promise<Page<Item>> {
@@ -93,18 +121,25 @@ export class Reader {
       await this.run([{ type: 'expire', deductionId: id }], options);
       found = await read();
     }
-    return found && { ...deductionView(found.deduction), returns: found.returns.map(returnView) };
+    return found && storyView(found.deduction, found.returns, found.steps);
   }
 
   async check(request: CheckRequest, options?: CallOptions): Promise<CheckResult> {
-    const { lines: given, stale } = validate('check', request);
+    const { lines: given, stale, ...sourcing } = validate('check', request);
+    if (sourcing.split && !sourcing.from) throw invalid('split', 'needs from, the locations to choose between');
     const { pools, store } = this.context;
-    const lines = amountsOf(given);
+    const cart = cartOf(given, sourcing.from !== undefined);
+    checkSpread(cart, sourcing.from);
+    const candidates = new Map(candidatesOf(cart, sourcing.from).map((candidate) => [candidate.key, candidate]));
     for (let settled = stale; ; ) {
-      const items = await this.items(lines, stale, options);
-      const shortages = shortagesOf(lines, ({ key }) => items.get(key)?.available ?? 0);
-      const skus = new Set(shortages.filter((line) => items.get(itemKeyOf(line).key)?.held).map(({ sku }) => sku));
-      if (settled || skus.size === 0) return { fits: shortages.length === 0, shortages };
+      const items = await this.items([...candidates.values()], stale, options);
+      const { lines, shortages } = allocate(items, cart, sourcing);
+      const fits = shortages.length === 0;
+      const short = new Set((sourcing.split === 'never' && !fits ? cart : shortages).map(({ sku }) => sku));
+      const skus = new Set(
+        [...items.values()].filter(({ sku, held }) => held > 0 && short.has(sku)).map(({ sku }) => sku),
+      );
+      if (settled || skus.size === 0) return { fits, shortages, lines: fits ? lines.map(quantityView) : [] };
       const nowMs = await readClock(pools.reads, store);
       const { deductionIds } = await readOverdue(pools.reads, store, { nowMs, search: { ...emptySearch(), skus } });
       await this.run(
@@ -141,6 +176,7 @@ export class Reader {
   private async run(commands: Command[], options?: CallOptions): Promise<void> {
     const failure = (await this.intake.chore(commands, options)).find((outcome) => outcome instanceof LastunitError);
     // Whatever became of the engine's own command, the caller only read.
+    if (failure?.code === 'corrupt' || failure?.code === 'misconfigured') throw failure;
     if (failure)
       throw new LastunitError('unavailable', `The read could not be made exact: ${failure.message}`, {
         cause: failure,

@@ -29,7 +29,7 @@ export class Replicas {
   ) {
     this.replicas = databases.map((database) => ({ database, freshUntilMs: 0, leftOut: false, checking: false }));
     this.checks = new Periodic(
-      () => this.checkAll(),
+      context.health.watch('Checking the replicas', () => this.checkAll()),
       () => Math.min(500, lagMsMax / 4),
     );
   }

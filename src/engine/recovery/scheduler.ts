@@ -1,14 +1,20 @@
 import { backoff } from '../../db/backoff.js';
-import { failedWith, messageOf } from '../../db/failure.js';
-import type { ItemKey } from '../../rules/commands.js';
+import { DatabaseError, failedWith, isMisconfiguration, messageOf } from '../../db/failure.js';
+import type { LastunitError } from '../../rules/errors.js';
+import type { ItemKey } from '../../rules/keys.js';
 import { LOCK_WAIT_SHORT_MS } from '../../store/flavors/flavor.js';
 import { lockedItems } from '../../store/load.js';
 import { readDeductions } from '../../store/queries.js';
-import { Committer, type Deferral } from '../commit/committer.js';
+import { Committer } from '../commit/committer.js';
+import type { Deferral } from '../commit/deferral.js';
+import { lacksFootprint } from '../commit/speculation.js';
+import { lockSetOf } from '../commit/strategy.js';
 import type { Context } from '../context.js';
-import { GivingUp } from '../queue/call.js';
-import { BATCH_ENTRIES_MAX, type Batch, type Job } from '../queue/job.js';
+import { GivingUp, type PendingCommand } from '../queue/call.js';
+import type { Batch, Job } from '../queue/job.js';
 import { Lane } from '../queue/lane.js';
+
+const itemsOf = (entries: PendingCommand[]): ItemKey[] => [...lockSetOf(entries).items.values()];
 
 /** The first failure may be only a connection that died while it was idle. */
 const OUTAGES_MAX = 2;
@@ -34,7 +40,7 @@ export class Scheduler {
 
   constructor(
     private readonly context: Context,
-    private readonly release: (deductionIds: string[]) => Promise<unknown>,
+    private readonly release: (deductionIds: string[]) => Promise<LastunitError[]>,
   ) {
     this.committer = new Committer(context);
   }
@@ -77,8 +83,8 @@ export class Scheduler {
       const deferral = await this.committer.run(lane === this.main ? pools.main : pools.side, batch, waits);
       if (this.outage) logger.info({ database: pools.main.label }, 'The database is back');
       [this.outage, lane.failures] = [undefined, 0];
-      lane.pushFront(batch.jobs.filter((job) => !job.isDone && !deferral?.jobs.has(job)));
-      if (deferral) void this.resumeAfter(deferral);
+      lane.pushFront(batch.jobs.filter((job) => !job.isDone && !deferral.jobs.has(job)));
+      if (deferral.jobs.size > 0) void this.resumeAfter(deferral);
       if (waits.first && performance.now() - startedMs < LOCK_WAIT_SHORT_MS) {
         for (const [key, entry] of this.blocked) if (entry.lane === lane) this.blocked.delete(key);
         this.main.pushFront(lane.takeAll());
@@ -93,19 +99,25 @@ export class Scheduler {
   private awaited(lane: Lane, { entries }: Batch): ItemKey | undefined {
     if (lane !== this.contendedLane) return lane.item;
     let lowest: ItemKey | undefined;
-    for (const itemKey of entries.flatMap(({ itemKeys }) => itemKeys)) {
+    for (const itemKey of itemsOf(entries)) {
       if (this.blocked.has(itemKey.key) && (!lowest || itemKey.key < lowest.key)) lowest = itemKey;
     }
     return lowest;
   }
 
   private async resumeAfter({ jobs, deductionIds }: Deferral): Promise<void> {
-    await this.release([...deductionIds]);
+    const errors = await this.release([...deductionIds]);
+    // Where no hold can ever be released, the commands would only be deferred again until their deadlines.
+    const lasting = errors.filter(({ code }) => code === 'corrupt' || code === 'misconfigured');
+    if (lasting[0] && lasting.length >= deductionIds.size) {
+      for (const entry of jobs.values()) if (entry.inDoubtCommits === 0) entry.settle(lasting[0]);
+    }
     this.main.pushFront([...jobs.keys()]);
   }
 
   private async recover(lane: Lane, batch: Batch, error: unknown): Promise<void> {
     const { oneWriter } = this.context.store.flavor;
+    if (isMisconfiguration(error)) return this.refuseAll(batch, error);
     if (failedWith(error, 'connection')) return this.weatherOutage(lane, batch.jobs, error);
     if (failedWith(error, 'lock_timeout') && !oneWriter) {
       return this.isolate(lane, batch).catch((cause: unknown) => this.weatherOutage(lane, batch.jobs, cause));
@@ -116,6 +128,17 @@ export class Scheduler {
       return this.halve(batch, error);
     await backoff(lane.failures, 50);
     lane.pushFront(batch.jobs);
+  }
+
+  /** No command is at fault, and no retry would help. */
+  private refuseAll({ jobs }: Batch, cause: DatabaseError): void {
+    const { pools, health } = this.context;
+    const error = pools.main.errorFor(cause);
+    health.logOnce('A batch failed', error);
+    const givingUp = new GivingUp(error.message, cause);
+    for (const entry of jobs.flatMap((job) => job.open)) {
+      entry.settle(entry.inDoubtCommits > 0 ? givingUp.errorFor(entry) : error);
+    }
   }
 
   private async weatherOutage(lane: Lane, jobs: Job[], error: unknown): Promise<void> {
@@ -136,14 +159,12 @@ export class Scheduler {
   /** After a lock time-out: finds the items that are held, and moves their commands out of the way. */
   private async isolate(lane: Lane, batch: Batch): Promise<void> {
     const { pools, store } = this.context;
-    const itemKeys = new Map(
-      batch.entries.flatMap((pending) => pending.itemKeys).map((itemKey) => [itemKey.key, itemKey]),
-    );
+    const itemKeys = itemsOf(batch.entries);
     const held =
-      itemKeys.size === 0
+      itemKeys.length === 0
         ? []
         : await pools.reads
-            .transaction((connection) => lockedItems(connection, store, [...itemKeys.values()]))
+            .transaction((connection) => lockedItems(connection, store, itemKeys))
             // An engine that cannot skip locked rows gives no hint, and halving finds the command instead.
             .catch((): ItemKey[] => []);
     const keys = new Set(held.map(({ key }) => key));
@@ -158,8 +179,7 @@ export class Scheduler {
   /** Sends the commands on held items to those items' lanes, and the rest back to theirs. False if there are none. */
   private async divert(lane: Lane, jobs: Job[], held: { has(key: string): boolean }): Promise<boolean> {
     await this.learnFootprints(jobs);
-    const heldIn = (job: Job): ItemKey | undefined =>
-      job.open.flatMap(({ itemKeys }) => itemKeys).find(({ key }) => held.has(key));
+    const heldIn = (job: Job): ItemKey | undefined => itemsOf(job.open).find(({ key }) => held.has(key));
     if (!jobs.some(heldIn)) return false;
     const free: Job[] = [];
     for (const job of jobs.flatMap((whole) => (heldIn(whole) ? whole.split() : [whole]))) {
@@ -185,12 +205,8 @@ export class Scheduler {
   private async learnFootprints(jobs: Job[]): Promise<void> {
     const unknown = jobs
       .flatMap((job) => job.open)
-      .flatMap((pending) => {
-        const { command, footprint } = pending;
-        return !footprint && 'deductionId' in command && command.type !== 'deduct'
-          ? [{ pending, id: command.deductionId }]
-          : [];
-      });
+      .filter(lacksFootprint)
+      .map((pending) => ({ pending, id: 'deductionId' in pending.command ? pending.command.deductionId : '' }));
     if (unknown.length === 0) return;
     const found = await readDeductions(this.context.pools.reads, this.context.store, [
       ...new Set(unknown.map(({ id }) => id)),
@@ -205,11 +221,9 @@ export class Scheduler {
       const { pools, logger } = this.context;
       logger.error({ command: lone.command.type, reason: messageOf(error) }, 'A command failed');
       const why = `The command failed on the database at ${pools.main.label}: ${messageOf(error)}`;
-      lone.settle(new GivingUp(why, error).errorFor(lone));
-    }
-    for (const job of jobs) {
-      job.batchEntriesMax = lone ? BATCH_ENTRIES_MAX : Math.ceil(entries.length / 2);
-      this.retryLane.push(job);
-    }
+      const mendable = error instanceof DatabaseError && error.remedy && lone.inDoubtCommits === 0;
+      lone.settle(mendable ? pools.main.errorFor(error) : new GivingUp(why, error).errorFor(lone));
+    } else this.retryLane.entriesMax = Math.ceil(entries.length / 2);
+    this.retryLane.pushFront(jobs);
   }
 }

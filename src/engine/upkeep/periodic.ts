@@ -1,4 +1,4 @@
-/** Runs a task again and again, with a pause after each run. A run that throws is simply run again. */
+/** Runs a task again and again, with a pause after each run. The task must not throw: see `Health.watch`. */
 export class Periodic {
   stopped = false;
   private timer: NodeJS.Timeout | undefined;
@@ -11,11 +11,9 @@ export class Periodic {
 
   /** Resolves when the first run has ended. */
   start(): Promise<void> {
-    this.running = this.task()
-      .catch(() => {})
-      .then(() => {
-        if (!this.stopped) this.timer = setTimeout(() => this.start(), this.pauseMs()).unref();
-      });
+    this.running = this.task().then(() => {
+      if (!this.stopped) this.timer = setTimeout(() => this.start(), this.pauseMs()).unref();
+    });
     return this.running;
   }
 

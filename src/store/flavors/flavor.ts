@@ -1,8 +1,8 @@
 import type { Connection } from '../../db/connection.js';
-import type { Sql } from '../../db/sql.js';
-import type { ColumnType, Table, Tables } from '../tables.js';
+import { type Sql, sql } from '../../db/sql.js';
+import type { Cells, ColumnType, Table } from '../tables.js';
 
-export type Cells = (string | number | null)[];
+export type { Cells };
 
 /** How long a batch waits for a lock before its items are suspected of being held from outside. */
 export const LOCK_WAIT_SHORT_MS = 80;
@@ -30,18 +30,17 @@ export interface Flavor {
   readonly showsUnflushed?: boolean;
   /** A commit reaches one shard before another, so an item's lock does not bring the other rows up to date. */
   readonly commitsInParts?: boolean;
+  /** A plain read may be from an old snapshot, and a locking read of an absent key may lock the gap around it. */
+  readonly locksGaps?: boolean;
   /** For a database that can tell whether another connection has committed. */
-  readonly solitude?: {
+  readonly dataVersion?: {
     /** Gives a `data_version`, which only such a commit changes. */
-    stamp: Sql;
-    /** Fails with a duplicate key if the stamp has changed. */
-    insist(tables: Tables, stamp: number): Sql;
+    read: Sql;
+    /** Fails if the data version is no longer this one. */
+    assert(version: number): Sql;
   };
-  /**
-   * Locks items as `select` does, with the short wait. Fails with a duplicate key if one is in the cache tier, or unless
-   * their versions add up to `versions`. Versions only rise, so an unchanged sum means that none has moved.
-   */
-  readonly lockUnchanged?: (tables: Tables, keys: Cells[], versions: number) => Sql[];
+  /** Locks items as `select` does, with the short wait, and fails unless their rows are exactly these. */
+  readonly lockUnchanged?: (items: Table, rows: Cells[]) => Sql[];
 
   readonly columnTypes: Record<ColumnType, string>;
   readonly tableOptions: string;
@@ -57,8 +56,8 @@ export interface Flavor {
   insert(table: Table, rows: Cells[]): Sql[];
   /** Sets the mutable columns of rows that exist. */
   update(table: Table, rows: Cells[]): Sql[];
-  /** Gives one column the same value in rows that exist. */
-  set(table: Table, keys: Cells[], column: string, value: string): Sql[];
+  /** Gives some columns the same values in rows that exist. */
+  set(table: Table, keys: Cells[], values: Record<string, Cells[number]>): Sql[];
   remove(table: Table, keys: Cells[]): Sql[];
   /** Inserts the rows whose keys are free, after waiting for any transaction that is inserting them. */
   claim(table: Table, rows: Cells[]): Sql[];
@@ -71,3 +70,6 @@ export interface Flavor {
   /** Gives a row if the transaction cannot change rows that were committed after it began. */
   readonly frozenSnapshot?: Sql;
 }
+
+export const assignmentsOf = (values: Record<string, Cells[number]>): Sql =>
+  sql.join(Object.entries(values).map(([column, value]) => sql`${sql.raw(column)} = ${value}`));

@@ -2,7 +2,7 @@ import { query } from '../../db/connection.js';
 import { DatabaseError } from '../../db/failure.js';
 import { type Sql, sql } from '../../db/sql.js';
 import { keyColumns, type Table } from '../tables.js';
-import { type Cells, type Flavor, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
+import { assignmentsOf, type Cells, type Flavor, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
   exclusive: 'FOR UPDATE',
@@ -51,6 +51,7 @@ export const mysql: Flavor = {
   oneWriter: false,
   lockWaitMs: LOCK_WAIT_LONG_MS,
   showsUnflushed: true,
+  locksGaps: true,
   // A long list of keys must stay a list of index lookups: a scan would wait for every locked row.
   session: [
     sql`SET eq_range_index_dive_limit = 1
@@ -74,33 +75,32 @@ export const mysql: Flavor = {
 
   select(table, keys, lock) {
     const start = `${lock?.short ? limitedSelect(keys.length) : 'SELECT'} ${table.columns.join(', ')}`;
+    // In a caller's transaction, its own sql_select_limit would otherwise cut the rows short.
+    const limit = sql.raw(`LIMIT ${keys.length}`);
     const locking = sql.raw(lock ? LOCKS[lock.mode] : '');
-    return sql`${sql.raw(start)} FROM ${table.id} FORCE INDEX (PRIMARY) WHERE ${matching(table, keys)} ${locking}`;
+    return sql`${sql.raw(start)} FROM ${table.id} FORCE INDEX (PRIMARY) WHERE ${matching(table, keys)} ${limit} ${locking}`;
   },
-  // MySQL puts a time limit on a plain SELECT only, so the check is a statement of its own.
-  lockUnchanged: ({ items, migrations }, keys, versions) => [
-    sql`${sql.raw(limitedSelect(keys.length))} SUM(version) <=> ${versions} AND COUNT(epoch) = 0 INTO @unchanged
-      FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, keys)} FOR UPDATE`,
-    sql`INSERT INTO ${migrations.id} SELECT 1, 0 FROM DUAL WHERE NOT @unchanged`,
-  ],
-  // Parsing is a third of the server's work, so columns that are null throughout are left out.
-  insert(table, rows) {
-    const used = table.columns.flatMap((_, index) => (rows.some((row) => row[index] !== null) ? [index] : []));
-    const columns = used.map((index) => table.columns[index] as string);
-    return inserts(
-      { ...table, columns },
-      rows.map((row) => used.map((index) => row[index] ?? null)),
-      '',
-    );
+  // MySQL puts a time limit on a plain SELECT only, so the check is a statement of its own. Plain SQL cannot raise an
+  // error, but a subquery that stands for one value fails if it has two rows.
+  lockUnchanged(items, rows) {
+    const columns = items.columns.map((column, index) => (index < items.keyLength ? column : `IFNULL(${column}, '')`));
+    const contents = rows.map((row) => row.map((cell) => cell ?? '').join('\n'));
+    return [
+      sql`${sql.raw(limitedSelect(rows.length))}
+        SUM(CONCAT_WS(x'0a', ${sql.raw(columns.join(', '))}) IN ${sql.tuples([contents])}) <=> ${rows.length} INTO @unchanged
+        FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE`,
+      sql`SELECT (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE NOT @unchanged) AS unchanged`,
+    ];
   },
+  insert: (table, rows) => inserts(table, rows, ''),
   update(table, rows) {
     const assignments = table.mutable.map((column) => `${column} = VALUES(${column})`);
     return inserts(table, rows, `ON DUPLICATE KEY UPDATE ${assignments.join(', ')}`);
   },
-  set: (table, keys, column, value) =>
+  set: (table, keys, values) =>
     chunks(keys).map(
       (chunk) =>
-        sql`UPDATE ${table.id} FORCE INDEX (PRIMARY) SET ${sql.raw(column)} = ${value} WHERE ${matching(table, chunk)}`,
+        sql`UPDATE ${table.id} FORCE INDEX (PRIMARY) SET ${assignmentsOf(values)} WHERE ${matching(table, chunk)}`,
     ),
   // Only the form for several tables takes an index hint.
   remove: (table, keys) =>

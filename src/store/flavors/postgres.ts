@@ -1,6 +1,6 @@
 import { type Sql, sql } from '../../db/sql.js';
 import { keyColumns, type Table } from '../tables.js';
-import { type Cells, type Flavor, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
+import { assignmentsOf, type Cells, type Flavor, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
   exclusive: 'FOR UPDATE OF t',
@@ -61,21 +61,26 @@ export const postgres: Flavor = {
     const locking = lock ? sql`ORDER BY ${list(keyColumns(table), 't.')} ${sql.raw(LOCKS[lock.mode])}` : sql``;
     return sql`SELECT ${list(table.columns, 't.')} FROM ${matching(table, keys)} ${locking}`.prepared();
   },
-  lockUnchanged: ({ items, migrations }, keys, versions) => [
-    sql`INSERT INTO ${migrations.id} SELECT 1, 0 FROM (${postgres.select(items, keys, { mode: 'exclusive' })}) AS locked
-      HAVING sum(version) IS DISTINCT FROM ${versions} OR count(epoch) > 0`.prepared(),
-  ],
+  // Plain SQL cannot raise an error, so the check casts a sentence to a number. The sentence is what the server logs.
+  lockUnchanged(items, rows) {
+    const locked = sql`SELECT (${list(items.columns, 't.')}) IS NOT DISTINCT FROM (${list(items.columns, 'v.')}) AS same
+      FROM ${given(items, rows, items.columns.length)} JOIN ${items.id} t ON ${sameKey(items)}
+      ORDER BY ${list(keyColumns(items), 't.')} FOR UPDATE OF t`;
+    return [
+      sql`SELECT (CASE count(*) FILTER (WHERE same) WHEN ${rows.length} THEN '0'
+        ELSE 'harmless: another writer changed an item, and lastunit reads it again' END)::integer
+        FROM (${locked}) AS locked`.prepared(),
+    ];
+  },
   insert: (table, rows) => [insert(table, rows).prepared()],
   update(table, rows) {
     const assignments = sql.raw(table.mutable.map((column) => `${column} = v.${column}`).join(', '));
     const source = given(table, rows, table.columns.length);
     return [sql`UPDATE ${table.id} t SET ${assignments} FROM ${source} WHERE ${sameKey(table)}`.prepared()];
   },
-  set(table, keys, column, value) {
+  set(table, keys, values) {
     const source = given(table, keys, table.keyLength);
-    return [
-      sql`UPDATE ${table.id} t SET ${sql.raw(column)} = ${value} FROM ${source} WHERE ${sameKey(table)}`.prepared(),
-    ];
+    return [sql`UPDATE ${table.id} t SET ${assignmentsOf(values)} FROM ${source} WHERE ${sameKey(table)}`.prepared()];
   },
   remove: (table, keys) => [
     sql`DELETE FROM ${table.id} t USING ${given(table, keys, table.keyLength)} WHERE ${sameKey(table)}`.prepared(),
@@ -91,5 +96,5 @@ export const postgres: Flavor = {
         FROM ${matching(items, keys)} WHERE coalesce(t.epoch, '') <> '' ORDER BY 1) AS buckets`.prepared(),
     ];
   },
-  frozenSnapshot: sql`SELECT 1 WHERE current_setting('transaction_isolation') NOT LIKE 'read %'`,
+  frozenSnapshot: sql`SELECT 1 WHERE current_setting('transaction_isolation') NOT LIKE 'read %'`.prepared(),
 };

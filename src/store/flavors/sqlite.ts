@@ -1,6 +1,6 @@
 import { type Sql, sql } from '../../db/sql.js';
 import { keyColumns, type Table } from '../tables.js';
-import type { Cells, Flavor } from './flavor.js';
+import { assignmentsOf, type Cells, type Flavor } from './flavor.js';
 
 const STATEMENT_ROWS_MAX = 64;
 
@@ -25,10 +25,10 @@ export const sqlite: Flavor = {
   oneWriter: true,
   lockWaitMs: 250,
   session: [sql`PRAGMA cache_size = -32000`],
-  solitude: {
-    stamp: sql`PRAGMA data_version`,
-    insist: ({ migrations }, stamp) =>
-      sql`INSERT INTO ${migrations.id} SELECT 1, 0 FROM pragma_data_version WHERE data_version <> ${stamp}`,
+  dataVersion: {
+    read: sql`PRAGMA data_version`,
+    // SQLite has no statement that raises an error, but the absolute value of the lowest integer overflows.
+    assert: (version) => sql`SELECT abs(-9223372036854775807 - (data_version <> ${version})) FROM pragma_data_version`,
   },
 
   columnTypes: { name: 'TEXT', word: 'TEXT', integer: 'INTEGER', text: 'TEXT' },
@@ -49,9 +49,7 @@ export const sqlite: Flavor = {
     const assignments = table.mutable.map((column) => `${column} = excluded.${column}`);
     return inserts(table, rows, `ON CONFLICT DO UPDATE SET ${assignments.join(', ')}`);
   },
-  set: (table, keys, column, value) => [
-    sql`UPDATE ${table.id} SET ${sql.raw(column)} = ${value} WHERE ${matching(table, keys)}`,
-  ],
+  set: (table, keys, values) => [sql`UPDATE ${table.id} SET ${assignmentsOf(values)} WHERE ${matching(table, keys)}`],
   remove: (table, keys) => [sql`DELETE FROM ${table.id} WHERE ${matching(table, keys)}`],
   claim: (table, rows) => inserts(table, rows, 'ON CONFLICT DO NOTHING'),
   after: (table, key) => sql`(${sql.raw(table.columns.slice(0, key.length).join(', '))}) > ${sql.tuples([key])}`,

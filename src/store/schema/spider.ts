@@ -21,6 +21,8 @@ const SHARD_KEYS: Record<keyof Tables, string> = {
   owners: 'sku',
   deductions: 'id',
   returns: 'deduction_id',
+  steps: 'deduction_id',
+  outbox: 'id',
   holds: 'deduction_id',
   changes: 'id',
   heartbeat: 'id',

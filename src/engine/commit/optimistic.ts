@@ -1,0 +1,74 @@
+import type { Connection } from '../../db/connection.js';
+import { addLocks } from '../../rules/decide.js';
+import { LockSet } from '../../rules/lock-set.js';
+import { unitOf } from '../../store/load.js';
+import { saveStatements } from '../../store/save.js';
+import type { Context } from '../context.js';
+import type { ItemCache } from './item-cache.js';
+import type { LockedStrategy } from './locked.js';
+import type { Speculation } from './speculation.js';
+import type { CommitStrategy, Decided, Entry, Start, Transaction } from './strategy.js';
+
+/**
+ * The way of a rush. It assumes that each deduction's id and owner are new, and lets the primary keys check that.
+ * If it also remembers every item, it reads nothing: one round trip checks the rows, writes and commits.
+ */
+export class OptimisticStrategy implements CommitStrategy {
+  constructor(
+    private readonly context: Context,
+    private readonly itemCache: ItemCache,
+    private readonly speculation: Speculation,
+    private readonly locked: LockedStrategy,
+  ) {}
+
+  begin(connection: Connection, entries: readonly Entry[], start: Start): Promise<Transaction> | undefined {
+    if (!this.speculation.expectsNewIds) return undefined;
+    const locks = this.lockSetOf(entries);
+    const unread = this.beginUnread(connection, locks, start);
+    if (unread) return Promise.resolve(unread);
+    return this.locked.lock(connection, locks, start).then((transaction) => ({
+      ...transaction,
+      accepts: (unit, decided) => transaction.accepts(unit, decided) && stands(decided),
+    }));
+  }
+
+  private lockSetOf(entries: readonly Entry[]): LockSet {
+    const locks = new LockSet();
+    for (const { command, footprint } of entries) {
+      if (command.type === 'deduct' && !footprint) locks.addLines(command.candidates);
+      else addLocks(locks, command, footprint);
+    }
+    return this.speculation.withLikelyItems(locks, entries);
+  }
+
+  private beginUnread(connection: Connection, locks: LockSet, start: Start): Transaction | undefined {
+    const { itemCache, speculation } = this;
+    const { store, cache, epochsSeen } = this.context;
+    if (cache || epochsSeen || start.first || start.patient) return undefined;
+    const remembered = itemCache.recall(connection, locks);
+    if (!remembered) return undefined;
+    return {
+      locks,
+      unverified: true,
+      unit: () => unitOf(remembered.loaded),
+      accepts(unit, decided) {
+        speculation.learn(unit, decided);
+        return stands(decided);
+      },
+      statements: (unit, _decided, commit) => [
+        ...start.statements,
+        ...remembered.check,
+        ...saveStatements(store, unit, commit),
+      ],
+      committed: (unit) => itemCache.keep(connection, unit),
+    };
+  }
+}
+
+/** A refusal writes nothing, so no primary key would check the assumption that it rests on. */
+function stands(decided: Decided): boolean {
+  return (
+    decided.every(([, outcome]) => 'ok' in outcome && outcome.ok) ||
+    !decided.some(([{ command }]) => command.type === 'deduct')
+  );
+}
