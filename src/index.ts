@@ -1,3 +1,4 @@
+export type { Executor } from './db/orm/executor.js';
 export { openStock } from './engine/open.js';
 export type { AuditReport, Logger, Stock, StockOptions, StockStats } from './engine/stock.js';
 export type * from './rules/api.js';

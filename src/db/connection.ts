@@ -1,3 +1,4 @@
+import type { Sender } from './orm/executor.js';
 import type { Sql } from './sql.js';
 
 /**
@@ -85,6 +86,12 @@ export interface Driver {
   connect(url: string, settings: SessionSettings): Promise<Session>;
   /** Takes the turn of the caller's own connection before it returns. Fails on a pool, and with no transaction. */
   borrow<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome>;
+  /** The same through a library that hides the driver. `isExclusive` says that the caller's own statements wait. */
+  borrowHidden?<Outcome>(
+    sender: Sender,
+    isExclusive: boolean,
+    work: (borrowed: Borrowed) => Promise<Outcome>,
+  ): Promise<Outcome>;
   /** Has a borrowed connection find the tables that this URL's own connections find. */
   locate?(borrowed: Borrowed, url: string, settings: SessionSettings): Borrowed;
 }

@@ -2,6 +2,7 @@ import { LastunitError } from '../rules/errors.js';
 import { explainBundling } from './bundling.js';
 import type { Borrowed, Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
 import { DatabaseError, failedWith, messageOf, unusableConnection } from './failure.js';
+import { borrowFrom } from './orm/recognise.js';
 import { Pool } from './pool.js';
 import { type Sql, sql } from './sql.js';
 import { dialectNameOf, MEMORY_URL, printableUrl } from './url.js';
@@ -113,11 +114,12 @@ export class Database implements Connection {
    * A database error becomes `transaction_aborted`, or `misconfigured` where running it all again would not help.
    */
   async within<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome> {
-    if (typeof connection !== 'object' || connection === null) {
+    // A Knex transaction is a function.
+    if (Object(connection) !== connection) {
       throw unusableConnection('needs a connection or a transaction object');
     }
     try {
-      return await this.driver.borrow(connection, (borrowed) => work(this.locate(borrowed)));
+      return await borrowFrom(this.driver, connection, (borrowed) => work(this.locate(borrowed)));
     } catch (cause) {
       if (!(cause instanceof DatabaseError)) throw cause;
       if (cause.remedy) throw this.errorFor(cause);

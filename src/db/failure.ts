@@ -72,5 +72,7 @@ export function unusableConnection(problem: string): LastunitError {
 export const noTransaction = (): LastunitError =>
   unusableConnection('needs an open transaction. Run BEGIN on the connection first');
 
+export const transactionEnded = (): DatabaseError => new DatabaseError('other', 'the transaction has ended');
+
 export const poolGiven = (take: string): LastunitError =>
   unusableConnection(`was given a pool, which has no transaction. Take a connection with ${take}, and run BEGIN on it`);

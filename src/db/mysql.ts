@@ -13,6 +13,7 @@ import { DatabaseError, REMEDIES } from './failure.js';
 import { inOrder } from './in-order.js';
 import { mysqlOptions } from './mysql-options.js';
 import { ALL_ROWS, EXACT, send, spelling, toResult } from './mysql-wire.js';
+import { borrowHidden } from './orm/mysql.js';
 import { type Sql, sql } from './sql.js';
 
 const dialect: Dialect = {
@@ -100,4 +101,4 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
   }
 }
 
-export const driver: Driver = { dialect, connect, borrow };
+export const driver: Driver = { dialect, connect, borrow, borrowHidden };

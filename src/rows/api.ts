@@ -109,7 +109,8 @@ export interface TableCommands<Row> {
 export interface Table<Row = AnyRow> extends TableCommands<Row> {
   /**
    * Commands that commit or roll back with the transaction that is open on the caller's own connection:
-   * a `pg` client, a `mysql2` connection or a `@photostructure/sqlite` database. They are never retried.
+   * a `pg` client, a `mysql2` connection, a `@photostructure/sqlite` database, an ORM's transaction or an `Executor`.
+   * They are never retried.
    */
   within(connection: object): TableCommands<Row>;
 }

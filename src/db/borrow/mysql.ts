@@ -42,7 +42,8 @@ export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) =
   if (typeof (connection as mysql.Pool).getConnection === 'function') throw poolGiven('pool.getConnection()');
   // The promise flavour wraps the callback one.
   const client = (connection as { connection?: Client }).connection ?? (connection as Client);
-  if (typeof client.addCommand !== 'function') throw unusableConnection('needs a mysql2 connection on MySQL');
+  if (typeof client.addCommand !== 'function')
+    throw unusableConnection("needs a mysql2 connection, an ORM's transaction on mysql2, or an executor");
   return takeTurn(client, gate, (pass) =>
     behindSavepoint(lineOn(client, pass), (code) => runAside(client, code), work),
   );

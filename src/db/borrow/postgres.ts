@@ -35,7 +35,8 @@ const NO_TIMEOUT = { query_timeout: 2 ** 31 - 1 };
 export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) => Promise<Outcome>): Promise<Outcome> {
   const client = connection as Client;
   if (typeof client.query === 'function' && 'totalCount' in client) throw poolGiven('pool.connect()');
-  if (typeof client.escapeIdentifier !== 'function') throw unusableConnection('needs a pg client on PostgreSQL');
+  if (typeof client.escapeIdentifier !== 'function')
+    throw unusableConnection("needs a pg client, an ORM's transaction on pg, or an executor");
   return takeTurn(client, gate, (pass) =>
     behindSavepoint(lineOn(client, pass), (code) => runAside(client, code), work),
   );

@@ -10,6 +10,7 @@ import {
   type SessionSettings,
 } from '../connection.js';
 import { inOrder } from '../in-order.js';
+import { borrowHidden } from '../orm/postgres.js';
 import { type Sql, sql } from '../sql.js';
 import { requireChannelBinding } from './channel-binding.js';
 import { classify } from './failure.js';
@@ -129,6 +130,7 @@ export const driver: Driver = {
     return session;
   },
   borrow,
+  borrowHidden,
   locate(borrowed, url, settings) {
     const path = searchPaths.get(pathKey(url, settings));
     return path ? onSearchPath(borrowed, path) : borrowed;

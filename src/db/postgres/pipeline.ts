@@ -16,7 +16,7 @@ const PARSERS = new Map<number, Parser>([
   [builtins.JSON, JSON.parse],
   [builtins.JSONB, JSON.parse],
 ]);
-const parserOf = (typeId: number): Parser => PARSERS.get(typeId) ?? String;
+export const parserOf = (typeId: number): Parser => PARSERS.get(typeId) ?? String;
 
 /** Stands in for the driver's parsers, which the application may have changed for the whole process. */
 export const types = { getTypeParser: parserOf } as pg.CustomTypesConfig;
@@ -26,7 +26,7 @@ function element(value: string | number | null): string | number {
   return `"${value.replace(/["\\]/g, '\\$&')}"`;
 }
 
-function encode(value: Value): string | Buffer | null {
+export function encode(value: Value): string | Buffer | null {
   if (value === null) return null;
   if (typeof value !== 'object') return String(value);
   return value instanceof Uint8Array ? Buffer.from(value) : `{${value.map(element).join(',')}}`;
