@@ -8,6 +8,8 @@ import { type Line, type Order, PLENTY } from './workloads.js';
 export interface ByHand {
   /** BEGIN, insert the id, `UPDATE ... WHERE stock >= n`, COMMIT. For an order of one line. */
   transaction(order: Order): Promise<void>;
+  /** The same transaction, with `take` in place of the update. */
+  around(order: Order, take: (connection: object) => Promise<void>): Promise<void>;
   /** The update alone, which records nothing and is not safe to repeat. */
   bareUpdate(order: Order): Promise<void>;
   /** The id, the lines and the stock of a whole cart, each by one statement. */
@@ -60,6 +62,7 @@ function onPostgres(url: string): ByHand {
   };
   return {
     transaction: (order) => inOrder(order, (client) => take(client, order)),
+    around: inOrder,
     bareUpdate: (order) => take(pool, order),
     cart: (order) =>
       inOrder(order, async (client) => {
@@ -91,6 +94,7 @@ function onMysql(url: string): ByHand {
   };
   return {
     transaction: (order) => inOrder(order, (connection) => take(connection, order)),
+    around: inOrder,
     bareUpdate: (order) => take(pool, order),
     cart: (order) =>
       inOrder(order, async (connection) => {
@@ -111,7 +115,7 @@ function onMysql(url: string): ByHand {
 
 /** SQLite has one writer, so its pool is one connection, on this thread. */
 function onSqlite(url: string): ByHand {
-  const database = new DatabaseSync(url.slice('sqlite:'.length));
+  const database = new DatabaseSync(url.slice('sqlite:'.length), { timeout: 30_000 });
   database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
   const [begin, commit, insert, take, lines, takeLines] = [
     'BEGIN IMMEDIATE',
@@ -121,6 +125,7 @@ function onSqlite(url: string): ByHand {
     `INSERT INTO order_lines SELECT ?, value ->> 'sku', value ->> 'quantity' FROM json_each(?)`,
     `UPDATE stock SET stock = stock - l.quantity FROM order_lines l WHERE l.id = ? AND l.sku = stock.sku AND stock >= l.quantity`,
   ].map((text) => database.prepare(text));
+  let last = Promise.resolve();
   const inOrder = async ({ id }: Order, work: () => void): Promise<void> => {
     begin.run();
     insert.run(id);
@@ -129,6 +134,16 @@ function onSqlite(url: string): ByHand {
   };
   return {
     transaction: (order) => inOrder(order, () => expect(take.run(...takeValues(order)).changes, 1)),
+    // The connection has one transaction at a time, and this one spans several turns of the event loop.
+    around: ({ id }, work) => {
+      last = last.then(async () => {
+        begin.run();
+        insert.run(id);
+        await work(database);
+        commit.run();
+      });
+      return last;
+    },
     bareUpdate: async (order) => expect(take.run(...takeValues(order)).changes, 1),
     cart: (order) =>
       inOrder(order, () => {

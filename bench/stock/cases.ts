@@ -1,4 +1,5 @@
 import { type DeductionResult, openStock, type Stock } from 'lastunit';
+import { startPgBouncer } from '../../test/servers/index.js';
 import { type ByHand, openByHand } from './by-hand.js';
 import { type Figures, type Load, measure } from './measure.js';
 import { measureRedisScript } from './redis-script.js';
@@ -28,12 +29,32 @@ function engine(workload: Workload, send: (stock: Stock, order: Order) => Promis
 
 const selling = (workload: Workload): Case => engine(workload, (stock, order) => stock.deduct(order).then(sold));
 
-function byHand(workload: Workload, way: Exclude<keyof ByHand, 'close'>): Case {
+function byHand(workload: Workload, way: Exclude<keyof ByHand, 'around' | 'close'>): Case {
   return async (url, load) => {
     const baseline = await openByHand(url, workload.skus);
     return measure(load, (number) => baseline[way](workload.order(number))).finally(() => baseline.close());
   };
 }
+
+/** The hand-written transaction, with `within` in place of its update. */
+function within(workload: Workload): Case {
+  return async (url, load) => {
+    const stock = await openFilled(url, workload.skus);
+    const application = await openByHand(url, workload.skus);
+    const send = (order: Order): Promise<void> =>
+      application.around(order, (connection) => stock.within(connection).deduct(order).then(sold));
+    return measure(load, (number) => send(workload.order(number))).finally(() =>
+      application.close().then(() => stock.close()),
+    );
+  };
+}
+
+const pooled =
+  (run: Case): Case =>
+  async (url, load) => {
+    const pooler = await startPgBouncer({ serverUrl: url });
+    return run(pooler.through(url), load).finally(() => pooler.kill());
+  };
 
 const alone =
   (run: Case): Case =>
@@ -45,11 +66,15 @@ export function casesOf(retail: Workload | undefined): Record<string, Case> {
     'one SKU': selling(oneSku),
     'one SKU, by hand': byHand(oneSku, 'transaction'),
     'one SKU, bare UPDATE': byHand(oneSku, 'bareUpdate'),
+    'one SKU, within': within(oneSku),
+    'one SKU, PgBouncer': pooled(selling(oneSku)),
     'one SKU, Redis script': (_url, load) => measureRedisScript(load),
     'UUID ids': selling(randomIds),
     'UUID ids, by hand': byHand(randomIds, 'transaction'),
     '10,000 SKUs': selling(manySkus),
     '10,000 SKUs, by hand': byHand(manySkus, 'transaction'),
+    '10,000 SKUs, within': within(manySkus),
+    '10,000 SKUs, PgBouncer': pooled(selling(manySkus)),
     'lone caller': alone(selling(oneSku)),
     'lone caller, by hand': alone(byHand(oneSku, 'transaction')),
     'coupon rush': engine(oneSku, (stock, { id }) =>
@@ -79,6 +104,10 @@ export const COMPARISONS: [work: string, against: string][] = [
   ['10,000 SKUs', '10,000 SKUs, by hand'],
   ['real carts', 'real carts, by hand'],
   ['lone caller', 'lone caller, by hand'],
+  ['one SKU, within', 'one SKU, by hand'],
+  ['10,000 SKUs, within', '10,000 SKUs, by hand'],
+  ['one SKU, PgBouncer', 'one SKU'],
+  ['10,000 SKUs, PgBouncer', '10,000 SKUs'],
   ['coupon rush', 'one SKU'],
   ['hold, then confirm', 'one SKU'],
   ['sold out', 'one SKU'],

@@ -49,6 +49,7 @@ async function rates(kind: string, fresh: Fresh): Promise<void> {
   for (let round = 0; round < Number(flags.rounds); round++) {
     for (const [name, run] of cases) {
       if (name.includes('Redis') && kind !== 'sqlite') continue;
+      if (name.includes('PgBouncer') && kind !== 'postgres') continue;
       rounds.set(name, [...(rounds.get(name) ?? []), await fresh((url) => run(url, load))]);
     }
   }

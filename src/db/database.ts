@@ -1,7 +1,7 @@
 import { LastunitError } from '../rules/errors.js';
 import { explainBundling } from './bundling.js';
 import type { Borrowed, Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
-import { DatabaseError, failedWith, messageOf, unusableConnection } from './failure.js';
+import { DatabaseError, failedWith, messageOf, REMEDIES, unusableConnection } from './failure.js';
 import { borrowFrom } from './orm/recognise.js';
 import { Pool } from './pool.js';
 import { type Sql, sql } from './sql.js';
@@ -122,15 +122,17 @@ export class Database implements Connection {
       return await borrowFrom(this.driver, connection, (borrowed) => work(this.locate(borrowed)));
     } catch (cause) {
       if (!(cause instanceof DatabaseError)) throw cause;
-      if (cause.remedy) throw this.errorFor(cause);
+      if (cause.remedy && cause.kind !== 'connection') throw this.errorFor(cause);
       const message = `Roll the transaction back and run all of it again: ${cause.message}`;
       throw new LastunitError('transaction_aborted', message, { cause });
     }
   }
 
-  /** The error to throw for a failure that is not tried again: `misconfigured` if it has a remedy, or `unavailable`. */
+  /** The error to throw for a failure that is not tried again: `misconfigured` if only an operator can mend it. */
   errorFor(cause: unknown): LastunitError {
-    if (!(cause instanceof DatabaseError && cause.remedy)) return this.unavailable(cause);
+    // A read-only server has a remedy too, but failovers pass through that state.
+    if (!(cause instanceof DatabaseError && cause.remedy) || cause.kind === 'connection')
+      return this.unavailable(cause);
     const message = `The database at ${this.label} refused: ${cause.message.replace(/\.$/, '')}. ${cause.remedy}`;
     return new LastunitError('misconfigured', message, { cause });
   }
@@ -145,9 +147,9 @@ export class Database implements Connection {
 
   /** The error for a caller when the database failed before anything was done. */
   unavailable(cause: unknown): LastunitError {
-    return new LastunitError('unavailable', `The database at ${this.label} is unavailable: ${messageOf(cause)}`, {
-      cause,
-    });
+    const remedy = cause instanceof DatabaseError && cause.remedy ? `. ${cause.remedy}` : '';
+    const message = `The database at ${this.label} is unavailable: ${messageOf(cause)}${remedy}`;
+    return new LastunitError('unavailable', message, { cause });
   }
 
   close(): Promise<void> {
@@ -171,9 +173,13 @@ function warnOnce(label: string, message: string, onWarning: DatabaseOptions['on
   else process.emitWarning(message, { type: 'LastunitWarning' });
 }
 
+const UNTRUSTED = /self.signed certificate|unable to (verify the first|get local issuer) certificate/;
+
 /** A wrong password or database name is no fault of the statement that needed the connection. */
 function asOutage(error: unknown): never {
-  throw error instanceof DatabaseError ? new DatabaseError('connection', error.message, error.code) : error;
+  if (!(error instanceof DatabaseError)) throw error;
+  const remedy = UNTRUSTED.test(error.message) ? REMEDIES.certificate : undefined;
+  throw new DatabaseError('connection', error.message, error.code, remedy);
 }
 
 function impatient(session: Session, replyWaitMs: number): Session {

@@ -42,6 +42,7 @@ export const REMEDIES = {
   missingTable:
     'Check that the URL names the right database and schema, and restore the table or run: lastunit migrate',
   privilege: "Grant the URL's user SELECT, INSERT, UPDATE and DELETE on the tables, and CREATE to migrate",
+  certificate: "Name the host's authority with sslrootcert=FILE in the URL, or use sslmode=no-verify to trust any",
   packet: 'Raise max_allowed_packet on the server, or send fewer lines',
   readOnly: 'Point the URL at the primary, or make the database writable',
 };

@@ -1,5 +1,6 @@
 import { connect, isIP } from 'node:net';
 import type { ConnectionOptions, SslOptions } from 'mysql2';
+import { withHost } from './url.js';
 import { badUrl, printableName, TLS_PARAMETERS, tlsOf } from './url-tls.js';
 
 const READ_HERE = [...TLS_PARAMETERS, 'socketPath', 'socket', 'allowPublicKeyRetrieval', 'connect_timeout'];
@@ -13,7 +14,7 @@ const FOR_OTHERS = [
 
 /** Reads a `mysql://` URL as MySQL's clients, Prisma and the hosts write it. */
 export function mysqlOptions(url: string): ConnectionOptions {
-  const { hostname, port, username, password, pathname, searchParams } = new URL(url);
+  const { hostname, port, username, password, pathname, searchParams } = new URL(withHost(url));
   const stray = [...searchParams.keys()].find((key) => !READ_HERE.includes(key) && !FOR_OTHERS.includes(key));
   if (stray !== undefined) throw badUrl(`${printableName(stray)} is not supported. Take it out`);
   const connectTimeout = Number(searchParams.get('connect_timeout')) * 1000;

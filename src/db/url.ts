@@ -11,7 +11,12 @@ const SCHEMES: Record<string, Dialect['name']> = {
 
 export const MEMORY_URL = 'sqlite::memory:';
 
-export function dialectNameOf(url: string): Dialect['name'] {
+/** A URL that names a Unix socket in its parameters may leave its host out, which `URL` does not allow. */
+export const withHost = (url: string): string =>
+  !URL.canParse(url) && /[?&](host|socket|socketPath)=/.test(url) ? url.replace('@/', '@localhost/') : url;
+
+export function dialectNameOf(given: string): Dialect['name'] {
+  const url = withHost(given);
   if (/^sqlite:./.test(url)) return 'sqlite';
   const name = URL.canParse(url) ? SCHEMES[new URL(url).protocol] : undefined;
   if (name && name !== 'sqlite') return name;

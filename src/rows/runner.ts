@@ -97,7 +97,7 @@ export class Runner {
 
   private explain(table: TableOptions, cause: DatabaseError): LastunitError {
     if (cause.kind === 'missing_table') return this.missing(table);
-    if (cause.kind === 'connection') return this.database.unavailable(cause);
+    if (cause.kind === 'connection' || cause.kind === 'misconfigured') return this.database.errorFor(cause);
     const code = cause.kind === 'bad_value' || cause.kind === 'duplicate' ? 'invalid_request' : 'database_error';
     return new LastunitError(code, `Nothing was written to ${labelOf(table)}: ${cause.message}`, { cause });
   }

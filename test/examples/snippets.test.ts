@@ -29,7 +29,7 @@ test.each([
 });
 
 test.each(['checkout', 'coupons', 'transactions'])('the code of docs/%s.md is that of the examples', (guide) => {
-  const examples = readdirSync('examples')
+  const examples = readdirSync('examples', { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.ts'))
     .map((name) => readFileSync(join('examples', name), 'utf8'));
   const snippets = snippetsOf(`docs/${guide}.md`);

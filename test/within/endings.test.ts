@@ -92,6 +92,19 @@ describe.each(databaseKinds)('a transaction that ends under a command, on %s', (
       everyMoment('decrementAll', end, ({ driver }) => executorOf({ raw: (text) => driver.query(text) })),
     );
 
+  if (kind === 'mysql' || kind === 'mariadb')
+    test('an executor that prepares every statement works', async () => {
+      const X = await site.item(5);
+      const client = await connectSql(site.url);
+      onTestFinished(client.close);
+      const raw = (text: string) =>
+        client.driver.execute(text).then(([rows]) => ({ rows, rowCount: rows.affectedRows }));
+      await client.query('BEGIN');
+      expect(outcome(await site.shopIn(executorOf({ raw })).take(unique(), { [X]: 2 }))).toBe('done');
+      await client.query('COMMIT');
+      expect(await site.shop.available(X)).toBe(3);
+    });
+
   test('two calls at once, each followed by the end of its own transaction, stay apart', async () => {
     const X = await site.item(5);
     const client = await connectSql(site.url);

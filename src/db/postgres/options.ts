@@ -1,5 +1,6 @@
 import type { ClientConfig } from 'pg';
 import { CONNECT_WAIT_MS } from '../connection.js';
+import { withHost } from '../url.js';
 import { badUrl, printableName, TLS_PARAMETERS, tlsOf } from '../url-tls.js';
 
 /** The driver reads these. */
@@ -36,7 +37,7 @@ export interface PostgresOptions {
 
 /** Reads a `postgres://` URL as libpq, Prisma and the hosts write it. */
 export function postgresOptions(given: string, onWarning: (message: string) => void): PostgresOptions {
-  const url = new URL(given);
+  const url = new URL(withHost(given));
   const parameters = new URLSearchParams(url.search);
   for (const [name, value] of parameters) {
     if (PASSED_ON.includes(name)) continue;

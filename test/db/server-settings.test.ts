@@ -1,0 +1,106 @@
+import { openRows } from 'lastunit/rows';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { openDatabase } from '../../dist/db/database.js';
+import { sql } from '../../dist/db/sql.js';
+import { atOnce, DONE, tally } from '../behaviour/shop.js';
+import { type DatabaseServer, runSql, serverKinds, startDatabase } from '../servers/index.js';
+import { begin, ending, expectSound, freshUrl, open } from '../stock/fixture.js';
+
+const amounts = (count: number, amount: number, prefix = 'S') =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`${prefix}${n}`, amount]));
+
+/** How a write to a table of the application's fails, as an operator would be told. */
+async function writeFailure(url: string) {
+  const database = await openDatabase(url);
+  onTestFinished(() => database.close());
+  return database.checkWritable(sql`t`).catch((failure) => database.errorFor(failure));
+}
+
+const misconfigured = (remedy: RegExp) => ({ code: 'misconfigured', message: expect.stringMatching(remedy) });
+
+describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('a %s server with tight settings', (kind) => {
+  let server: DatabaseServer;
+  beforeAll(async () => {
+    server = await startDatabase(kind, { args: ['--max-allowed-packet=1M', '--log-bin=binlog', '--server-id=1'] });
+    await runSql(server.url, 'SET GLOBAL sql_select_limit = 1000');
+  });
+  afterAll(() => server?.kill());
+  const fresh = async () => (await server.createDatabase()).url;
+
+  test('sql_select_limit cuts no cart short, in a transaction of the caller or outside', async () => {
+    const site = await open(await fresh());
+    await site.shop.fill(amounts(1500, 2));
+    expect(await site.shop.take('a', amounts(1500, 1))).toMatchObject(DONE);
+    const mine = await begin(site);
+    expect(await mine.take('b', amounts(1500, 1))).toMatchObject(DONE);
+    await mine.query('COMMIT');
+    await expectSound(site.stock);
+  });
+
+  test('2,000 five-line holds at once all pass a max_allowed_packet of 1M', async () => {
+    const site = await open(await fresh());
+    const cart = amounts(5, 1, 's'.repeat(100));
+    await site.shop.fill(amounts(5, 2000, 's'.repeat(100)));
+    expect(tally(await atOnce(2000, (n) => site.shop.hold(`${n}`.padEnd(100, '-'), cart)))).toEqual({ done: 2000 });
+  });
+
+  test('a statement over max_allowed_packet is not sent, and its connection goes on', async () => {
+    const database = await openDatabase(await fresh());
+    onTestFinished(() => database.close());
+    await database.session(async (connection) => {
+      const measure = (length: number) => sql`SELECT LENGTH(${'x'.repeat(length)}) AS n`;
+      await expect(connection.run([measure(2 ** 20)])).rejects.toMatchObject({ kind: 'too_big', statementsRun: 0 });
+      expect(await connection.run([measure(700_000), measure(700_000)])).toHaveLength(2);
+    });
+  });
+
+  test('binlog_format=STATEMENT is told with its remedy', async () => {
+    const url = await fresh();
+    await runSql(url, 'CREATE TABLE t (id INT PRIMARY KEY, n INT)', 'INSERT INTO t VALUES (1, 1)');
+    await runSql(url, 'SET GLOBAL binlog_format = STATEMENT');
+    onTestFinished(async () => void (await runSql(url, 'SET GLOBAL binlog_format = ROW')));
+    expect(await writeFailure(url)).toMatchObject(misconfigured(/ROW or MIXED/));
+    const rows = await openRows({ url });
+    onTestFinished(() => rows.close());
+    const taking = rows.table({ name: 't', key: 'id' }).decrement(1, { column: 'n' });
+    expect(await ending(taking)).toMatchObject(misconfigured(/ROW or MIXED/));
+  });
+});
+
+describe.runIf(serverKinds.includes('postgres'))('a PostgreSQL database with unusual settings', () => {
+  const alter = (url: string, setting: string) =>
+    runSql(url, `ALTER DATABASE ${new URL(url).pathname.slice(1)} SET ${setting}`);
+
+  test('under statement_timeout=50ms, only the locked item waits', async () => {
+    const url = await freshUrl('postgres');
+    const before = await open(url);
+    await before.shop.fill({ X: 5, Y: 5 });
+    const mine = await begin(before);
+    await mine.take('mine', { X: 1 });
+    await alter(url, 'statement_timeout = 50');
+    const { shop } = await open(url);
+    const [blocked, free] = [shop.take('x', { X: 1 }), shop.take('y', { Y: 1 })];
+    expect(await free).toMatchObject(DONE);
+    await mine.query('COMMIT');
+    expect(await blocked).toMatchObject(DONE);
+  });
+
+  test('a read-only database is unavailable, and the message says what to do', async () => {
+    const url = await freshUrl('postgres');
+    await runSql(url, 'CREATE TABLE t (id INT)');
+    await alter(url, 'default_transaction_read_only = on');
+    expect(await writeFailure(url)).toMatchObject({ code: 'unavailable', message: expect.stringMatching(/primary/) });
+  });
+
+  test('LATIN1 stores the text that it can, and names the remedy for the rest', async () => {
+    const other = await freshUrl('postgres');
+    const url = `${other}_latin`;
+    const name = new URL(url).pathname.slice(1);
+    await runSql(other, `CREATE DATABASE ${name} ENCODING 'LATIN1' TEMPLATE template0`);
+    onTestFinished(async () => void (await runSql(other, `DROP DATABASE ${name} WITH (FORCE)`)));
+    const site = await open(url);
+    await site.shop.fill({ müsli: 2 });
+    expect(await site.shop.take('a', { müsli: 1 })).toMatchObject(DONE);
+    expect(await ending((await begin(site)).take('b', { 杯: 1 }))).toMatchObject(misconfigured(/UTF8/));
+  });
+});
