@@ -68,13 +68,23 @@ export interface DeductionRecord {
   details: DeductionDetails | null;
 }
 
+export interface ReturnedLine extends Amount {
+  /** How many of its units were restocked at another location. */
+  elsewhere?: number;
+}
+
+export interface StepLine extends Amount {
+  /** The numbers of the units that a cut removed. */
+  cut?: SerialRun[];
+}
+
 export interface ReturnRecord {
   deductionId: string;
   id: string;
   restock: boolean;
   createdMs: number;
   /** By the locations that the units were taken from. */
-  lines: Amount[];
+  lines: ReturnedLine[];
   /** Where the units that had left the shelf were restocked, if the request said. */
   to: string | null;
   /** Identifies the request, where the lines do not. */
@@ -91,7 +101,7 @@ export interface StepRecord {
   digest: string;
   createdMs: number;
   /** What was shipped, or by how much an amendment changed each line, which is below 0 for a cut. */
-  lines: Amount[];
+  lines: StepLine[];
   /** The new end of the hold, if an amendment restarted it. */
   expiresMs: number | null;
 }

@@ -7,8 +7,10 @@ import type {
   DeductionDetails,
   DeductionRecord,
   ItemRecord,
+  ReturnedLine,
   ReturnRecord,
   SerialRun,
+  StepLine,
   StepRecord,
   TakenLine,
 } from '../rules/records.js';
@@ -134,13 +136,22 @@ export function holdCells({ id, state, owner, expiresMs, lines }: DeductionRecor
   return state === 'held' ? lines.map(({ sku, location }) => [expiresMs, id, sku, location, owner]) : [];
 }
 
-function toAmounts(cell: unknown): Amount[] {
-  const stored = JSON.parse(String(cell)) as [string, string, number][];
-  return stored.map(([sku, location, quantity]) => ({ key: pairKey(sku, location), sku, location, quantity }));
+/** A fourth cell holds the line's `extra` field, where that says something. */
+function toAmounts(cell: unknown, extra: 'elsewhere' | 'cut'): Amount[] {
+  return (JSON.parse(String(cell)) as [string, string, number, unknown?][]).map(([sku, location, quantity, more]) => {
+    const amount = { key: pairKey(sku, location), sku, location, quantity };
+    return more === undefined ? amount : { ...amount, [extra]: more };
+  });
 }
 
-const amountsCell = (lines: Amount[]): string =>
-  JSON.stringify(lines.map(({ sku, location, quantity }) => [sku, location, quantity]));
+function amountsCell(lines: (ReturnedLine & StepLine)[]): string {
+  return JSON.stringify(
+    lines.map(({ sku, location, quantity, elsewhere, cut }) => {
+      const more = elsewhere || cut;
+      return more ? [sku, location, quantity, more] : [sku, location, quantity];
+    }),
+  );
+}
 
 export function toReturn(row: Row): ReturnRecord {
   return {
@@ -148,7 +159,7 @@ export function toReturn(row: Row): ReturnRecord {
     id: String(row.id),
     restock: row.restock === 1,
     createdMs: Number(row.created_ms),
-    lines: toAmounts(row.returned),
+    lines: toAmounts(row.returned, 'elsewhere'),
     to: textOrNull(row.to_location),
     digest: textOrNull(row.digest),
   };
@@ -166,7 +177,7 @@ export function toStep(row: Row): StepRecord {
     position: Number(row.ordinal),
     digest: String(row.digest),
     createdMs: Number(row.created_ms),
-    lines: toAmounts(row.moved),
+    lines: toAmounts(row.moved, 'cut'),
     expiresMs: numberOrNull(row.expires_ms),
   };
 }

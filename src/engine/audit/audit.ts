@@ -1,17 +1,21 @@
 import type { Connection, Row } from '../../db/connection.js';
 import { messageOf } from '../../db/failure.js';
-import { readPage } from '../../store/queries.js';
+import type { DeductionRecord, StepRecord } from '../../rules/records.js';
+import { toDeduction, toStep } from '../../store/records.js';
+import { keyOf, pagesOf, readChildren } from '../../store/scan.js';
 import type { Store } from '../../store/store.js';
-import { keyColumns, type Tables } from '../../store/tables.js';
+import type { Table } from '../../store/tables.js';
 import type { Context } from '../context.js';
 import type { AuditReport } from '../stock.js';
+import { auditDeduction } from './deductions.js';
+import { subjectName } from './facts.js';
 import { LedgerAudit } from './ledger.js';
-import { type Findings, RECORD_AUDITS } from './records.js';
-import { Checksums, Differences, type Tally } from './tally.js';
+import { RECORD_AUDITS } from './records.js';
+import { Checksums, Differences, describe, type Findings, type Tally } from './tally.js';
 
 const PROBLEMS_MAX = 100;
-/** Pages are short where a row holds a list. */
-const PAGE_ROWS = { movements: 500, deductions: 500, returns: 500, journal: 100, other: 2000 };
+/** Pages are short where a row can hold a long list. */
+const PAGE_ROWS = { lists: 1000, journal: 100, other: 2000 };
 
 /**
  * Every table says what it takes to be true of items, deductions and owners, and the tables must cancel out.
@@ -20,61 +24,95 @@ const PAGE_ROWS = { movements: 500, deductions: 500, returns: 500, journal: 100,
 export function audit({ pools, store }: Context): Promise<AuditReport> {
   return pools.reads.transaction(async (connection) => {
     const checksums = new Checksums();
-    const { counts, problems } = await pass(connection, store, checksums);
+    const { problems, counts } = await new Pass(connection, store, checksums).run();
     const unbalanced = checksums.unbalanced();
     if (unbalanced.length > 0) {
       const differences = new Differences(new Set(unbalanced.slice(0, PROBLEMS_MAX)));
-      await pass(connection, store, differences);
-      problems.push(...differences.problems().slice(0, PROBLEMS_MAX - problems.length));
+      await new Pass(connection, store, differences).run();
+      problems.push(
+        ...differences
+          .found()
+          .slice(0, PROBLEMS_MAX - problems.length)
+          .map(describe),
+      );
     }
-    const { items = 0, movements = 0, deductions = 0 } = counts;
-    return { ok: problems.length === 0 && unbalanced.length === 0, items, movements, deductions, problems };
+    return { ok: problems.length === 0 && unbalanced.length === 0, ...counts, problems };
   }, store.dialect.beginSnapshot);
 }
 
-async function pass(
-  connection: Connection,
-  store: Store,
-  tally: Tally,
-): Promise<{ counts: Partial<Record<keyof Tables, number>>; problems: string[] }> {
-  const problems: string[] = [];
-  const counts: Partial<Record<keyof Tables, number>> = {};
-  const findings: Findings = {
-    add: (subject, what, amount) => tally.add(subject, what, amount),
-    problem: (text) => void (problems.length < PROBLEMS_MAX && problems.push(text)),
-  };
-  const scan = async (
-    role: keyof Tables,
-    visit: (row: Row) => void,
-    afterPage?: () => Promise<void>,
-  ): Promise<void> => {
-    const table = store.tables[role];
-    const limit = PAGE_ROWS[role as keyof typeof PAGE_ROWS] ?? PAGE_ROWS.other;
-    const keyOf = (row: Row): (string | number)[] =>
-      keyColumns(table).map((column, index) => (table.types[index] === 'integer' ? Number : String)(row[column]));
-    for (let rows = await readPage(connection, table, [], limit); rows.length > 0; ) {
-      for (const row of rows) {
-        try {
-          visit(row);
-        } catch (error) {
-          findings.problem(`${table.name} ${JSON.stringify(keyOf(row))} cannot be read: ${messageOf(error)}`);
-        }
-      }
-      counts[role] = (counts[role] ?? 0) + rows.length;
-      await afterPage?.();
-      rows = await readPage(connection, table, [store.flavor.after(table, keyOf(rows.at(-1) as Row))], limit);
-    }
-  };
+const NO_STEPS: StepRecord[] = [];
 
-  const ledger = new LedgerAudit(findings);
-  await scan(
-    'movements',
-    (row) => ledger.visit(row),
-    () => ledger.checkChanges(connection, store),
-  );
-  ledger.endItem();
-  counts.movements = ledger.movements;
-  for (const [role, visit] of Object.entries(RECORD_AUDITS))
-    await scan(role as keyof Tables, (row) => visit(row, findings));
-  return { counts, problems };
+/** One reading of every table. */
+class Pass implements Findings {
+  readonly problems: string[] = [];
+  readonly counts = { items: 0, movements: 0, deductions: 0 };
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly store: Store,
+    readonly tally: Tally,
+  ) {}
+
+  problem(...[kind, subject, text]: Parameters<Findings['problem']>): void {
+    this.note(`${subjectName(kind, subject)} ${text}`);
+  }
+
+  private note(problem: string): void {
+    if (this.problems.length < PROBLEMS_MAX) this.problems.push(problem);
+  }
+
+  async run(): Promise<this> {
+    const { connection, store } = this;
+    await this.readDeductions();
+    await this.readLedger();
+    for (const role of Object.keys(RECORD_AUDITS) as (keyof typeof RECORD_AUDITS)[]) {
+      const limit = role === 'journal' ? PAGE_ROWS.journal : role === 'returns' ? PAGE_ROWS.lists : PAGE_ROWS.other;
+      for await (const rows of pagesOf(connection, store, store.tables[role], limit)) {
+        this.visit(store.tables[role], rows, (row) => RECORD_AUDITS[role](row, this));
+        if (role === 'items') this.counts.items += rows.length;
+      }
+    }
+    return this;
+  }
+
+  private visit(table: Table, rows: Row[], visit: (row: Row) => void): void {
+    for (const row of rows) {
+      try {
+        visit(row);
+      } catch (error) {
+        this.note(`${table.name} ${JSON.stringify(keyOf(table, row))} cannot be read: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  private async readDeductions(): Promise<void> {
+    const { connection, store } = this;
+    const { deductions, steps } = store.tables;
+    for await (const rows of pagesOf(connection, store, deductions, PAGE_ROWS.lists)) {
+      this.counts.deductions += rows.length;
+      const withSteps = new Map<string, [DeductionRecord, StepRecord[]]>();
+      this.visit(deductions, rows, (row) => {
+        const deduction = toDeduction(row);
+        if (deduction.details?.steps) withSteps.set(deduction.id, [deduction, []]);
+        else auditDeduction(deduction, NO_STEPS, this);
+      });
+      this.visit(steps, await readChildren(connection, steps, [...withSteps.keys()]), (row) => {
+        const step = toStep(row);
+        if (step.kind !== 'amend' && step.kind !== 'ship') throw new Error('its kind is unknown');
+        withSteps.get(step.deductionId)?.[1].push(step);
+      });
+      for (const [deduction, itsSteps] of withSteps.values()) auditDeduction(deduction, itsSteps, this);
+    }
+  }
+
+  private async readLedger(): Promise<void> {
+    const { connection, store } = this;
+    const ledger = new LedgerAudit(this);
+    for await (const rows of pagesOf(connection, store, store.tables.movements, PAGE_ROWS.lists)) {
+      this.visit(store.tables.movements, rows, (row) => ledger.visit(row));
+      await ledger.checkChanges(connection, store);
+    }
+    ledger.endItem();
+    this.counts.movements = ledger.movements;
+  }
 }

@@ -1,36 +1,12 @@
-// What each table but the ledger says. The ledger adds, and these subtract.
+// What the tables say that are read row by row.
 import type { Row } from '../../db/connection.js';
-import type { ItemKey } from '../../rules/keys.js';
-import { textOrNull, toDeduction, toItem, toItemKey, toJournal, toReturn } from '../../store/records.js';
-import type { Tally } from './tally.js';
-
-export interface Findings extends Tally {
-  problem(text: string): void;
-}
-
-const quoted = JSON.stringify;
-
-export const itemName = ({ sku, location }: Pick<ItemKey, 'sku' | 'location'>): string =>
-  location ? `item ${quoted(sku)} at ${quoted(location)}` : `item ${quoted(sku)}`;
-export const deductionName = (id: string): string => `deduction ${quoted(id)}`;
-const ownerName = (owner: string): string => `owner ${quoted(owner)}`;
-
-/** The things that two tables must agree on. Each is given the item's name. */
-export const FACTS = {
-  taken: (item: string, kind: string, serial: unknown, atMs: number): string =>
-    `the ${kind} of ${item} from serial ${serial} at time ${atMs}, against the ledger,`,
-  held: (item: string): string => `what it holds of ${item}, against the ledger,`,
-  released: (item: string, kind: string): string => `what its ${kind} gave back of ${item}, against the ledger,`,
-  returnLine: (item: string, id: string): string => `the number of movements of ${item} for return ${quoted(id)}`,
-  restocked: (item: string, id: string): string =>
-    `what return ${quoted(id)} restocked of ${item}, against the ledger,`,
-  returned: (item: string): string => `what was returned of ${item}, against its returns,`,
-  due: (item: string, expiresMs: unknown, owner: string | null): string =>
-    `the number of hold rows for ${item}, due at ${expiresMs} for ${quoted(owner)},`,
-  owned: (sku: string): string => `the total of ${quoted(sku)}, against the deductions,`,
-};
+import { pairKey } from '../../rules/keys.js';
+import { textOrNull, toItem, toItemKey, toJournal, toReturn } from '../../store/records.js';
+import { dueOf, FACTS } from './facts.js';
+import { type Findings, runAmount, type Tally } from './tally.js';
 
 export interface ItemTotals {
+  key: string;
   available: number;
   held: number;
   version: number;
@@ -38,68 +14,51 @@ export interface ItemTotals {
   countedVersion: number;
 }
 
-export function addItem(findings: Findings, item: string, totals: ItemTotals, sign: 1 | -1): void {
-  findings.add(item, 'the number of its rows, against the ledger,', sign);
-  for (const field of ['available', 'held', 'version', 'issued', 'countedVersion'] as const) {
-    findings.add(item, `${field}, against the ledger,`, sign * totals[field]);
-  }
+export function addItem(tally: Tally, item: ItemTotals, sign: 1 | -1): void {
+  const { key } = item;
+  tally.add(FACTS.row, key, key, 0, sign);
+  tally.add(FACTS.available, key, key, 0, sign * item.available);
+  tally.add(FACTS.held, key, key, 0, sign * item.held);
+  tally.add(FACTS.version, key, key, 0, sign * item.version);
+  tally.add(FACTS.issued, key, key, 0, sign * item.issued);
+  tally.add(FACTS.countedVersion, key, key, 0, sign * item.countedVersion);
 }
 
-function auditDeduction(row: Row, findings: Findings): void {
-  const { id, state, owner, createdMs, expiresMs, lines } = toDeduction(row);
-  const subject = deductionName(id);
-  const states = expiresMs === null ? ['confirmed', 'cancelled'] : ['held', 'confirmed', 'cancelled', 'expired'];
-  if (!states.includes(state) || (lines.length === 0 && state !== 'cancelled')) {
-    findings.problem(`${subject} cannot be in the state ${quoted(state)}`);
-  }
-  for (const line of lines) {
-    const [item, out] = [itemName(line), line.quantity - line.returned];
-    if (out < 0) findings.problem(`${subject} has had more of ${item} returned than it took`);
-    findings.add(
-      subject,
-      FACTS.taken(item, expiresMs === null ? 'deduct' : 'hold', line.serial, createdMs),
-      -line.quantity,
-    );
-    findings.add(subject, FACTS.returned(item), -line.returned);
-    if (state === 'held') {
-      findings.add(subject, FACTS.held(item), -out);
-      findings.add(subject, FACTS.due(item, expiresMs, owner), -1);
-    }
-    if (state === 'cancelled' || state === 'expired') {
-      findings.add(subject, FACTS.released(item, state === 'cancelled' ? 'cancel' : 'expire'), -out);
-    } else if (owner !== null) findings.add(ownerName(owner), FACTS.owned(line.sku), -out);
-  }
-}
-
-export const RECORD_AUDITS: Record<string, (row: Row, findings: Findings) => void> = {
-  items(row, findings) {
+export const RECORD_AUDITS = {
+  items(row, { tally }) {
     const item = toItem(row);
-    addItem(findings, itemName(item), item, -1);
+    addItem(tally, item, -1);
+    tally.add(FACTS.heldByLines, item.key, item.key, 0, -item.held);
+    tally.add(FACTS.heldToShip, item.key, item.key, 0, -item.heldToShip);
   },
-  deductions: auditDeduction,
-  returns(row, findings) {
-    const { deductionId, id, restock, lines } = toReturn(row);
-    for (const line of lines) {
-      const [subject, item] = [deductionName(deductionId), itemName(line)];
-      findings.add(subject, FACTS.returnLine(item, id), -1);
-      findings.add(subject, FACTS.restocked(item, id), restock ? -line.quantity : 0);
-      findings.add(subject, FACTS.returned(item), line.quantity);
+  returns(row, { tally }) {
+    const { deductionId, id, restock, lines, to } = toReturn(row);
+    const moved = (key: string, quantity: number): void => {
+      if (quantity === 0) return;
+      tally.add(FACTS.returnLine, deductionId, key, id, -1);
+      if (restock) tally.add(FACTS.restocked, deductionId, key, id, -quantity);
+    };
+    for (const { key, sku, quantity, elsewhere = 0 } of lines) {
+      tally.add(FACTS.returned, deductionId, key, 0, quantity);
+      moved(key, quantity - elsewhere);
+      moved(pairKey(sku, to ?? ''), elsewhere);
     }
   },
-  holds(row, findings) {
-    const fact = FACTS.due(itemName(toItemKey(row)), row.expires_ms, textOrNull(row.owner));
-    findings.add(deductionName(String(row.deduction_id)), fact, 1);
+  holds(row, { tally }) {
+    tally.add(FACTS.due, String(row.deduction_id), toItemKey(row).key, dueOf(row.expires_ms, textOrNull(row.owner)), 1);
   },
   owners(row, findings) {
-    findings.add(ownerName(String(row.owner)), FACTS.owned(String(row.sku)), Number(row.quantity));
+    const [owner, sku, quantity] = [String(row.owner), String(row.sku), Number(row.quantity)];
+    findings.tally.add(FACTS.owned, owner, sku, 0, quantity);
   },
   // Sales that are not folded yet stand in for their movements.
-  journal(row, findings) {
+  journal(row, { tally }) {
     const entry = toJournal(row);
     let { serial } = entry;
     for (const [id, quantity] of entry.sales) {
-      findings.add(deductionName(id), FACTS.taken(itemName(entry), 'deduct', serial, entry.atMs), quantity);
+      tally.add(FACTS.deduct, id, entry.key, entry.atMs, quantity);
+      tally.add(FACTS.numbers, id, entry.key, 0, runAmount(serial, quantity));
       serial += quantity;
     }
   },
-};
+} satisfies Record<string, (row: Row, findings: Findings) => void>;

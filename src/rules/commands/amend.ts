@@ -1,8 +1,8 @@
 import { invalid } from '../check.js';
 import * as field from '../fields.js';
 import { closed, optional } from '../fields.js';
-import { type Amount, digestOf } from '../keys.js';
-import type { DeductionRecord, TakenLine } from '../records.js';
+import { digestOf } from '../keys.js';
+import type { DeductionRecord, StepLine, TakenLine } from '../records.js';
 import { refuse } from '../refusals.js';
 import type { DeductionResult, Refusal } from '../results.js';
 import { type Allocation, allocate } from '../shared/allocation.js';
@@ -148,19 +148,18 @@ function planOf(unit: UnitOfWork, deduction: DeductionRecord, cart: CartLine[]):
 }
 
 /** Moves the difference, and gives it. */
-function apply(unit: UnitOfWork, deduction: DeductionRecord, id: string, plan: Plan): Amount[] {
+function apply(unit: UnitOfWork, deduction: DeductionRecord, id: string, plan: Plan): StepLine[] {
   const cause = causeOf(unit, deduction, 'amend', id);
   const byKey = new Map(deduction.lines.map((line) => [line.key, line]));
-  const changes: Amount[] = [];
+  const changes: StepLine[] = [];
   const change = (line: TakenLine, delta: number, serial: number | null): void => {
     const heldDelta = staysOnShelf(deduction) ? delta : 0;
     unit.move(unit.item(line), cause, -delta, heldDelta, serial);
     unit.own(deduction.owner, line.sku, delta);
     line.held += heldDelta;
-    changes.push(amountOf(line, delta));
   };
   for (const [line, quantity] of plan.cuts) {
-    cutUnits(line, quantity);
+    changes.push({ ...amountOf(line, -quantity), cut: cutUnits(line, quantity) });
     change(line, -quantity, null);
   }
   for (const added of plan.lines) {
@@ -169,6 +168,7 @@ function apply(unit: UnitOfWork, deduction: DeductionRecord, id: string, plan: P
     const line = byKey.get(added.key) ?? empty;
     byKey.set(line.key, line);
     addUnits(line, serial, added.quantity);
+    changes.push(amountOf(line, added.quantity));
     change(line, added.quantity, serial);
   }
   deduction.lines = [...byKey.values()].filter(({ quantity }) => quantity > 0);

@@ -16,7 +16,7 @@ import {
   shipsLater,
   stillOut,
 } from '../shared/lifecycle.js';
-import { amountOf, amountsOfParts, partsOf } from '../shared/parts.js';
+import { amountOf, partsOf } from '../shared/parts.js';
 import type { UnitOfWork } from '../unit-of-work.js';
 import { succeed } from '../views.js';
 import type { CommandDefinition } from './definition.js';
@@ -45,6 +45,8 @@ interface Share {
   line: TakenLine;
   gone: number;
   held: number;
+  /** The part of `gone` that is restocked at another location. */
+  elsewhere: number;
 }
 
 export const giveBack: CommandDefinition<GiveBackRequest, GiveBack, DeductionResult> = {
@@ -94,7 +96,7 @@ export const giveBack: CommandDefinition<GiveBackRequest, GiveBack, DeductionRes
     const { parts, excess } = partsOf(deduction, asked, stillOut, 'lastLocationFirst');
     const shares = Array.from(parts, ([line, quantity]): Share => {
       const gone = Math.min(quantity, stillOut(line) - line.held);
-      return { line, gone, held: quantity - gone };
+      return { line, gone, held: quantity - gone, elsewhere: to !== null && to !== line.location ? gone : 0 };
     });
     const lines = excess.map(({ room, ...line }) => ({ ...line, returnable: room }));
     const refusal =
@@ -106,7 +108,8 @@ export const giveBack: CommandDefinition<GiveBackRequest, GiveBack, DeductionRes
 
     putBack(unit, deduction, command, shares);
     const digest = allocated ? content() : null;
-    const record = { deductionId, id, restock, createdMs: unit.nowMs, lines: amountsOfParts(parts), to, digest };
+    const returned = shares.map(({ line, gone, held, elsewhere }) => ({ ...amountOf(line, gone + held), elsewhere }));
+    const record = { deductionId, id, restock, createdMs: unit.nowMs, lines: returned, to, digest };
     unit.returns.set(pairKey(deductionId, id), record);
     unit.newReturns.push(record);
     return succeed(deduction, false);
@@ -137,8 +140,7 @@ function putBack(unit: UnitOfWork, deduction: DeductionRecord, { id, restock, to
   const cause = causeOf(unit, deduction, 'return', id);
   unit.edit(deduction);
   for (const share of shares) {
-    const { line, gone, held } = share;
-    const elsewhere = to !== null && to !== line.location ? gone : 0;
+    const { line, gone, held, elsewhere } = share;
     const here = gone + held - elsewhere;
     if (here > 0) unit.move(unit.item(line), cause, restock ? here : 0, -held);
     if (elsewhere > 0) unit.move(unit.itemOrNew(arrivalOf(share, to)), cause, elsewhere, 0);

@@ -1,7 +1,7 @@
 // A line's unit numbers. Added units get new ones, and a cut removes the last.
 import type { SerialRun, TakenLine } from '../records.js';
 
-const runsOf = ({ serials, serial, quantity }: TakenLine): SerialRun[] =>
+export const runsOf = ({ serials, serial, quantity }: TakenLine): SerialRun[] =>
   serials?.map((run) => [...run]) ?? (quantity > 0 ? [[serial, quantity]] : []);
 
 function setRuns(line: TakenLine, runs: SerialRun[]): void {
@@ -18,12 +18,16 @@ export function addUnits(line: TakenLine, first: number, count: number): void {
   setRuns(line, runs);
 }
 
-export function cutUnits(line: TakenLine, count: number): void {
+/** Gives the numbers that it removed. */
+export function cutUnits(line: TakenLine, count: number): SerialRun[] {
+  const [runs, removed]: [SerialRun[], SerialRun[]] = [[], []];
   let kept = line.quantity - count;
-  const runs = runsOf(line).flatMap(([first, length]): SerialRun[] => {
+  for (const [first, length] of runsOf(line)) {
     const part = Math.min(kept, length);
     kept -= part;
-    return part > 0 ? [[first, part]] : [];
-  });
+    if (part > 0) runs.push([first, part]);
+    if (part < length) removed.push([first + part, length - part]);
+  }
   setRuns(line, runs);
+  return removed;
 }
