@@ -15,6 +15,10 @@ const REFUSED: Record<string, number> = {
   cancelled: 409,
   expired: 409,
   confirmed: 409,
+  not_confirmed: 409,
+  shipped: 409,
+  revision_mismatch: 409,
+  exceeds_held: 409,
   unknown_sku: 409,
   version_mismatch: 409,
   exceeds_deducted: 409,
@@ -49,7 +53,8 @@ export function plainHttp(base: string): StockApi {
   }
 
   async function get(path: string, fields: object, absentCode?: string): Promise<any> {
-    const query = new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
+    const query = new URLSearchParams();
+    for (const [name, value] of Object.entries(fields)) for (const one of [value ?? []].flat()) query.append(name, one);
     const { status, body } = await send(`${path}?${query}`);
     expect(status, JSON.stringify(body)).toBe(absentCode && body.code === absentCode ? 404 : 200);
     return status === 200 ? body : undefined;
@@ -59,13 +64,17 @@ export function plainHttp(base: string): StockApi {
   return {
     adjust: (request) => post('adjustments', request, 201),
     count: (request) => post('counts', request, 201),
+    configure: (request) => post('configurations', request, 201),
     deduct: (request) => post('deductions', request, 201),
     confirm: ({ id, ...rest }) => post(`deductions/${part(id)}/confirm`, rest, 200),
     cancel: ({ id, ...rest }) => post(`deductions/${part(id)}/cancel`, rest, 200),
+    amend: ({ deductionId, ...rest }) => post(`deductions/${part(deductionId)}/amendments`, rest, 201),
+    ship: ({ deductionId, ...rest }) => post(`deductions/${part(deductionId)}/shipments`, rest, 201),
     giveBack: ({ deductionId, ...rest }) => post(`deductions/${part(deductionId)}/returns`, rest, 201),
     batch: (request) => post('batch', request, 200),
     check: (request) => post('checks', request, 200),
     get: ({ sku, ...rest }) => get(`stock/${part(sku)}`, rest, 'unknown_sku'),
+    total: ({ sku, ...rest }) => get(`totals/${part(sku)}`, rest, 'unknown_sku'),
     list: (request = {}) => get('stock', request),
     history: ({ sku, ...rest }) => get(`stock/${part(sku)}/movements`, rest, 'unknown_sku'),
     getDeduction: ({ id, ...rest }) => get(`deductions/${part(id)}`, rest, 'unknown_deduction'),

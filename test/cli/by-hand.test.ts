@@ -38,6 +38,9 @@ test('a command is safe to repeat under the id that it printed', async () => {
     available: 7,
     held: 0,
     onHand: 7,
+    sellable: 7,
+    floor: 0,
+    lowAt: null,
     version: 2,
   });
 });

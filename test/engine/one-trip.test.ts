@@ -29,8 +29,10 @@ describe.each(serverKinds)('once a sale takes one round trip on %s', (kind) => {
       url,
       'BEGIN',
       `UPDATE lastunit_items SET epoch = 'rush' WHERE sku = 'X'`,
-      `INSERT INTO lastunit_deductions VALUES ('all', NULL, 1, NULL, 'confirmed', '[["X","",${left},0,${serial}]]')`,
-      `INSERT INTO lastunit_journal VALUES ('X', '', ${serial}, 1, '[["all",${left}]]')`,
+      `INSERT INTO lastunit_deductions (id, created_ms, state, taken)
+       VALUES ('all', 1, 'confirmed', '[["X","",${left},0,${serial}]]')`,
+      `INSERT INTO lastunit_journal (sku, location, serial, at_ms, sales)
+       VALUES ('X', '', ${serial}, 1, '[["all",${left}]]')`,
       'COMMIT',
     );
     expect(await shop.take('late', { X: 1 })).toMatchObject({ code: 'insufficient_stock' });

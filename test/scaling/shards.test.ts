@@ -126,7 +126,11 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
 
   test('migrating again changes nothing, and a list of shards that cannot work is refused', async () => {
     const { url, shards } = await cluster.createDatabase();
-    await runSql(url, `INSERT INTO lastunit_items VALUES ('a', '', 0, 0, 0, 0, 0, NULL)`);
+    await runSql(
+      url,
+      `INSERT INTO lastunit_items (sku, location, available, held, version, issued, counted_version)
+       VALUES ('a', '', 0, 0, 0, 0, 0)`,
+    );
     await migrate('--db', url, ...shardFlags(shards));
     expect(await runSql(url, 'SELECT * FROM lastunit_items')).toHaveLength(1);
     for (const [head, nodes, reason] of [

@@ -9,8 +9,8 @@ export function changes(check: Check): void {
     await shop.fill({ X: 0 });
     await shop.count({ id: 'c', lines: lines({ 'Y@north': 4 }, 'onHand') });
     expect((await shop.list()).items).toEqual([
-      { sku: 'X', location: '', available: 0, held: 0, onHand: 0, version: 1 },
-      { sku: 'Y', location: 'north', available: 4, held: 0, onHand: 4, version: 1 },
+      { sku: 'X', location: '', available: 0, held: 0, onHand: 0, sellable: 0, floor: 0, lowAt: null, version: 1 },
+      { sku: 'Y', location: 'north', available: 4, held: 0, onHand: 4, sellable: 4, floor: 0, lowAt: null, version: 1 },
     ]);
   });
 

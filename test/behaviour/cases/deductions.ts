@@ -16,9 +16,12 @@ export function deductions(check: Check): void {
         owner: null,
         createdAt: expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/),
         expiresAt: null,
+        revision: 1,
+        shipLater: false,
+        metadata: {},
         lines: [
-          { sku: 'Y', location: 'north', quantity: 3, returned: 0, serial: 1 },
-          { sku: 'X', location: '', quantity: 5, returned: 0, serial: 1 },
+          { sku: 'Y', location: 'north', quantity: 3, returned: 0, held: 0, shipped: 0, serial: 1 },
+          { sku: 'X', location: '', quantity: 5, returned: 0, held: 0, shipped: 0, serial: 1 },
         ],
       },
     });

@@ -114,14 +114,19 @@ export function reads(check: Check): void {
       lines: [{ sku: 'X', location: '', quantity }],
     });
     const returns = [entry('r1', 1, true), entry('r2', 2, false)];
-    expect(await shop.getDeduction({ id: 'o' })).toEqual({ ...deduction, returns });
+    expect(await shop.getDeduction({ id: 'o' })).toEqual({ ...deduction, returns, amendments: [], shipments: [] });
   });
 
   check('a check says whether a cart would fit, and takes nothing', async ({ shop }) => {
     await shop.fill({ X: 5 });
-    expect(await shop.check({ lines: lines({ X: 5 }) })).toEqual({ fits: true, shortages: [] });
+    expect(await shop.check({ lines: lines({ X: 5 }) })).toEqual({
+      fits: true,
+      shortages: [],
+      lines: [{ sku: 'X', location: '', quantity: 5 }],
+    });
     expect(await shop.check({ lines: [...lines({ X: 3 }), ...lines({ X: 3, Y: 1 })] })).toEqual({
       fits: false,
+      lines: [],
       shortages: [
         { sku: 'X', location: '', requested: 6, available: 5 },
         { sku: 'Y', location: '', requested: 1, available: 0 },

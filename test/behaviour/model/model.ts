@@ -62,8 +62,10 @@ export function deductionOf(world: World, id: string) {
     ...split(item),
     ...line,
     returned: returnedOf(order, item),
+    held: order.state === 'held' ? stillOut(order, item) : 0,
+    shipped: 0,
   }));
-  return { id, state: order.state, owner: order.owner, lines };
+  return { id, state: order.state, owner: order.owner, revision: 1, shipLater: false, metadata: {}, lines };
 }
 
 const yes = (world: World, id: string, replayed: boolean) => ({

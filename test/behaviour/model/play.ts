@@ -90,11 +90,20 @@ export async function play(script: Step[], { shop, either, serialGaps }: Scene, 
   const [world] = (await matchingLedgers(shop, worlds)) as [World];
   const levels = Object.entries(world.ledgers).map(([item, { length }]) => {
     const { available, held } = balance(world, item);
-    return { ...split(item), available, held, onHand: available + held, version: length };
+    return {
+      ...split(item),
+      available,
+      held,
+      onHand: available + held,
+      sellable: available,
+      floor: 0,
+      lowAt: null,
+      version: length,
+    };
   });
   expect(plain(await shop.list())).toEqual(plain({ items: levels, next: null }));
   const compareOrder = async ([id, order]: [string, World['orders'][string]]) => {
-    const { returns, ...deduction } = await shop.getDeduction({ id });
+    const { returns, amendments, shipments, ...deduction } = await shop.getDeduction({ id });
     expect(plain(deduction)).toEqual(plain(deductionOf(world, id)));
     expect(returns.map((entry: any) => entry.id).sort()).toEqual(Object.keys(order.returns).sort());
   };
