@@ -1,29 +1,32 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { UnsettledCommands } from './commands/unsettled.js';
 import { TokenForm } from './forms/token.js';
+import { ImportPage } from './import/page.js';
+import { useLoad } from './load.js';
 import logo from './logo.svg';
 import { DeductionsPage } from './pages/deductions.js';
-import { ImportPage } from './pages/import.js';
-import { ItemPage } from './pages/item.js';
+import { ItemPage } from './pages/item/page.js';
 import { LivePage } from './pages/live.js';
 import { SalePage } from './pages/sale.js';
 import { StockPage } from './pages/stock.js';
 import { Icon } from './parts/icon.js';
 import { Empty } from './parts/states.js';
 import { Toast } from './parts/toast.js';
+import { enterPage } from './place.js';
 import { type Route, route } from './route.js';
 import { useStore } from './store.js';
 import { language, t } from './text/language.js';
-import { askingForToken, token } from './token.js';
+import { askingForToken, type Role, role, signOut, signOuts, token } from './token.js';
 
 const sections = ['stock', 'deductions', 'import', 'live'] as const;
 
 function Page({ page, query }: Route): JSX.Element {
   switch (page) {
     case 'stock':
-      return <StockPage initialPrefix={query.get('prefix') ?? ''} />;
+      return <StockPage query={query} />;
     case 'item':
-      return <ItemPage sku={query.get('sku') ?? ''} location={query.get('location') ?? ''} />;
+      return <ItemPage query={query} />;
     case 'deductions':
       return <DeductionsPage id={query.get('id') ?? ''} />;
     case 'import':
@@ -46,17 +49,14 @@ export function App(): JSX.Element {
   const signedIn = useStore(token) !== '';
   const asking = useStore(askingForToken);
   const main = useRef<HTMLElement>(null);
-  const shown = useRef({ route: current, visits: 0 });
-  if (shown.current.route !== current) shown.current = { route: current, visits: shown.current.visits + 1 };
-  const { visits } = shown.current;
+  const { visit } = current;
+  const session = useLoad<{ role: Role }>('console/session', { everyMs: 15_000 }).data;
+  useLayoutEffect(() => role.set(session?.role), [session]);
+  const held = useStore(role);
+  const sessions = useStore(signOuts);
   const section = ['item', 'sale'].includes(current.page) ? 'stock' : current.page;
 
-  // As after a page load, the keyboard and screen readers start at the top of the new page.
-  useLayoutEffect(() => {
-    if (visits === 0) return;
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [visits]);
+  useLayoutEffect(() => (visit > 0 && main.current ? enterPage(main.current) : undefined), [visit]);
 
   return (
     <>
@@ -83,15 +83,17 @@ export function App(): JSX.Element {
             <Icon name="globe" />
             {other.name}
           </button>
+          {signedIn && held && <span class="badge">{t.roles[held]}</span>}
           {signedIn && (
-            <button type="button" class="quiet" onClick={() => token.set('')}>
+            <button type="button" class="quiet" onClick={signOut}>
               {t.token.forget}
             </button>
           )}
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Page key={visits} {...current} />
+        {held && <UnsettledCommands key={sessions} />}
+        <Page key={`${sessions} ${visit}`} {...current} />
       </main>
       {asking && <TokenForm />}
       <Toast />

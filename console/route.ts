@@ -4,9 +4,11 @@ import { createStore } from './store.js';
 export interface Route {
   page: string;
   query: URLSearchParams;
+  /** Counts the pages that were opened. Changing a filter or turning a page is not another visit. */
+  visit: number;
 }
 
-type Query = Record<string, string | number | boolean | undefined>;
+export type Query = Record<string, string | number | boolean | undefined>;
 
 export function withQuery(path: string, query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
@@ -18,10 +20,27 @@ export function withQuery(path: string, query: Query): string {
 export const itemLink = ({ sku, location }: ItemRef): string => withQuery('#/item', { sku, location });
 export const deductionLink = (id: string): string => withQuery('#/deductions', { id });
 
-function current(): Route {
-  const [page = '', ...search] = location.hash.slice('#/'.length).split('?');
-  return { page: page || 'stock', query: new URLSearchParams(search.join('?')) };
+const lastLists = new Map<string, string>();
+
+/** The address of a list as its user last had it, with its filters and its page. */
+export const listLink = (page: 'stock' | 'deductions'): string => lastLists.get(page) ?? `#/${page}`;
+
+function current(visit: number): Route {
+  const [name, ...search] = location.hash.slice('#/'.length).split('?');
+  const [page, query] = [name || 'stock', new URLSearchParams(search.join('?'))];
+  if (!query.has('id')) lastLists.set(page, withQuery(`#/${page}`, Object.fromEntries(query)));
+  return { page, query, visit };
 }
 
-export const route = createStore(current());
-addEventListener('hashchange', () => route.set(current()));
+export const route = createStore(current(0));
+addEventListener('hashchange', () => route.set(current(route.get().visit + 1)));
+
+/** Changes a part of the address in place, so that Back leaves the page and does not undo a keystroke. */
+export function setQuery(changes: Query): void {
+  const { page, query, visit } = route.get();
+  history.replaceState(history.state, '', withQuery(`#/${page}`, { ...Object.fromEntries(query), ...changes }));
+  route.set(current(visit));
+}
+
+/** The cursors that led to the page in view. A cursor has no dot. */
+export const trailOf = (query: URLSearchParams): string[] => query.get('page')?.split('.') ?? [];

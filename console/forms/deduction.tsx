@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Deduction } from '../../src/rules/results.js';
-import { deductionPath, post } from '../api.js';
+import { deductionPath } from '../api.js';
+import { CommandDialog } from '../commands/command-dialog.js';
 import { itemKey } from '../parts/table.js';
 import { itemName } from '../text/format.js';
 import { t } from '../text/language.js';
-import { CommandDialog } from './dialog.js';
-import { QuantityField, toQuantity } from './fields.js';
+import { QuantityField, Tick, toQuantity } from './fields.js';
 
 interface DeductionFormProps {
   deduction: Deduction;
@@ -25,9 +25,10 @@ export function ReturnForm({ deduction, close }: DeductionFormProps): JSX.Elemen
     .filter((line) => line.quantity);
   return (
     <CommandDialog
-      {...t.giveBack}
+      form="giveBack"
+      subject={deduction.id}
       close={close}
-      send={(id) => post(`${deductionPath(deduction.id)}/returns`, { id, lines, restock })}
+      request={(id) => ({ path: `${deductionPath(deduction.id)}/returns`, body: { id, lines, restock } })}
     >
       <div class="return-lines">
         {open.map((line, index) => (
@@ -45,12 +46,7 @@ export function ReturnForm({ deduction, close }: DeductionFormProps): JSX.Elemen
           />
         ))}
       </div>
-      <label class="tick">
-        <input type="checkbox" checked={restock} onChange={() => setRestock(!restock)} />
-        <span>
-          {t.giveBack.restock} <small>{t.giveBack.restockHint}</small>
-        </span>
-      </label>
+      <Tick label={t.giveBack.restock} hint={t.giveBack.restockHint} value={restock} set={setRestock} />
     </CommandDialog>
   );
 }
@@ -60,15 +56,22 @@ export function CancelForm({ deduction, close }: DeductionFormProps): JSX.Elemen
   const [ifHeld] = useState(deduction.state === 'held');
   return (
     <CommandDialog
-      {...t.cancel}
-      hint={t.cancel.hint(unitsOut(deduction))}
-      danger
+      form="cancel"
+      subject={deduction.id}
+      hint={t.cancel.givesBack(unitsOut(deduction))}
       close={close}
-      send={() => post(`${deductionPath(deduction.id)}/cancel`, { ifHeld })}
+      request={() => ({ path: `${deductionPath(deduction.id)}/cancel`, body: { ifHeld } })}
     />
   );
 }
 
 export function ConfirmForm({ deduction, close }: DeductionFormProps): JSX.Element {
-  return <CommandDialog {...t.confirm} close={close} send={() => post(`${deductionPath(deduction.id)}/confirm`, {})} />;
+  return (
+    <CommandDialog
+      form="confirm"
+      subject={deduction.id}
+      close={close}
+      request={() => ({ path: `${deductionPath(deduction.id)}/confirm`, body: {} })}
+    />
+  );
 }

@@ -18,7 +18,7 @@ export function TokenForm(): JSX.Element {
     try {
       // A header cannot carry other characters.
       if (!/^[ -~]+$/.test(typed)) throw new Problem({ code: 'unauthorized' });
-      await send('console/figures', { headers: { authorization: `Bearer ${typed}` } });
+      await send('console/session', { headers: { authorization: `Bearer ${typed}` } });
       token.set(typed);
       close();
     } catch (error) {

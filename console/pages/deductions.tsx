@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { DeductionLine, DeductionWithReturns, Return } from '../../src/rules/results.js';
 import { deductionPath } from '../api.js';
+import { Opener } from '../commands/opener.js';
 import { CancelForm, ConfirmForm, ReturnForm, unitsOut } from '../forms/deduction.js';
 import { Field } from '../forms/fields.js';
 import { useLoad } from '../load.js';
@@ -111,15 +112,7 @@ function DeductionPage({ id }: { id: string }): JSX.Element {
 
   const { data } = loaded;
   const Form = form && forms[form];
-  const close = (): void => {
-    setForm(undefined);
-    loaded.reload();
-  };
-  const opener = (name: keyof typeof forms, style?: string): JSX.Element => (
-    <button type="button" class={style} onClick={() => setForm(name)}>
-      {t[name].open}
-    </button>
-  );
+  const close = (): void => setForm(undefined);
   return (
     <>
       <Heading
@@ -129,9 +122,9 @@ function DeductionPage({ id }: { id: string }): JSX.Element {
       >
         {(data?.state === 'held' || data?.state === 'confirmed') && (
           <>
-            {opener('cancel')}
-            {unitsOut(data) > 0 && opener('giveBack', data.state === 'held' ? undefined : 'primary')}
-            {data.state === 'held' && opener('confirm', 'primary')}
+            <Opener form="cancel" open={setForm} />
+            {unitsOut(data) > 0 && <Opener form="giveBack" open={setForm} primary={data.state !== 'held'} />}
+            {data.state === 'held' && <Opener form="confirm" open={setForm} primary />}
           </>
         )}
       </Heading>

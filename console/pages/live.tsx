@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Figures } from '../../src/http/console-answers.js';
+import type { Figures } from '../../src/http/console/answers.js';
 import type { TrafficSecond } from '../../src/http/traffic.js';
 import { type Loaded, useLoad } from '../load.js';
 import { Card } from '../parts/card.js';
@@ -107,7 +107,10 @@ export function LivePage(): JSX.Element {
   return (
     <>
       <Heading title={t.nav.live} hint={t.live.hint} />
-      <Await loaded={figures}>{(data) => <Details {...data} />}</Await>
+      {/* A rate is true only of its own second, so an old one is not shown. */}
+      <Await loaded={figures.problem ? { ...figures, data: undefined } : figures}>
+        {(data) => <Details {...data} />}
+      </Await>
     </>
   );
 }

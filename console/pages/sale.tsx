@@ -27,9 +27,9 @@ function Verdict({ sold, item }: { sold: number; item: Item }): JSX.Element {
 }
 
 export function SalePage(): JSX.Element {
-  const ticket = useLoad<Item>(itemPath(SALE_SKU));
   const [tally, setTally] = useState<Tally>({ sold: 0, refused: 0 });
   const [run, setRun] = useState<{ busy?: boolean; item?: Item; problem?: Problem }>({});
+  const ticket = useLoad<Item>(itemPath(SALE_SKU), { everyMs: run.busy ? 200 : 3000 });
   const [leaving] = useState(() => new AbortController());
   useEffect(() => () => leaving.abort(), []);
 
@@ -44,7 +44,6 @@ export function SalePage(): JSX.Element {
     }
   }
 
-  const left = run.item?.available ?? SALE_UNITS - tally.sold;
   const stocked = run.busy || (!run.item && !run.problem && ticket.data?.available === SALE_UNITS);
   return (
     <>
@@ -66,7 +65,7 @@ export function SalePage(): JSX.Element {
         ) : (
           <Await loaded={ticket}>
             {(item) => {
-              const shown = run.busy || run.item || run.problem ? left : item.available;
+              const shown = (run.item && run.item.version > item.version ? run.item : item).available;
               return (
                 <div class="sale">
                   <div class="sale-figures">
@@ -76,7 +75,7 @@ export function SalePage(): JSX.Element {
                   </div>
                   <Units columns={50} total={SALE_UNITS} left={shown} />
                   {run.item && <Verdict sold={tally.sold} item={run.item} />}
-                  {run.problem && <ProblemNotice problem={run.problem} />}
+                  {run.problem && <ProblemNotice problem={run.problem} needs="admin" />}
                 </div>
               );
             }}

@@ -1,6 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Item, Page } from '../../src/rules/results.js';
+import { Opener } from '../commands/opener.js';
+import { useTyped } from '../forms/fields.js';
 import { NewItemForm } from '../forms/item.js';
 import { useLoad } from '../load.js';
 import { Heading } from '../parts/heading.js';
@@ -8,7 +10,7 @@ import { Icon } from '../parts/icon.js';
 import { Pager } from '../parts/pager.js';
 import { Await, Empty } from '../parts/states.js';
 import { type Column, ItemCell, itemKey, Table } from '../parts/table.js';
-import { withQuery } from '../route.js';
+import { setQuery, trailOf, withQuery } from '../route.js';
 import { SALE_SKU } from '../sample.js';
 import { number } from '../text/format.js';
 import { t } from '../text/language.js';
@@ -16,7 +18,6 @@ import { LiveStrip } from './live.js';
 import { Welcome } from './welcome.js';
 
 const PAGE_ITEMS = 50;
-const TYPING_PAUSE_MS = 150;
 
 function ItemTable({ items, busy }: { items: Item[]; busy: boolean }): JSX.Element {
   const columns: Column<Item>[] = [
@@ -38,24 +39,14 @@ function ItemTable({ items, busy }: { items: Item[]; busy: boolean }): JSX.Eleme
   return <Table label={t.nav.stock} rows={items} columns={columns} rowKey={itemKey} busy={busy} />;
 }
 
-export function StockPage({ initialPrefix }: { initialPrefix: string }): JSX.Element {
-  const [typed, setTyped] = useState(initialPrefix);
-  const [{ prefix, trail }, setView] = useState({ prefix: initialPrefix, trail: [] as string[] });
+export function StockPage({ query }: { query: URLSearchParams }): JSX.Element {
+  const [prefix, trail] = [query.get('prefix') ?? '', trailOf(query)];
+  const [typed, setTyped] = useTyped(prefix, (wanted) => setQuery({ prefix: wanted, page: undefined }));
   const [adding, setAdding] = useState(false);
   const search = useRef<HTMLInputElement>(null);
   const page = useLoad<Page<Item>>(withQuery('v1/stock', { prefix, cursor: trail.at(-1), limit: PAGE_ITEMS }), {
     everyMs: 5000,
   });
-
-  useEffect(() => {
-    const wanted = typed.trim();
-    if (wanted === prefix) return;
-    const timer = setTimeout(() => {
-      setView({ prefix: wanted, trail: [] });
-      history.replaceState(null, '', withQuery('#/stock', { prefix: wanted }));
-    }, TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
 
   useEffect(() => {
     const jump = (event: KeyboardEvent): void => {
@@ -86,10 +77,7 @@ export function StockPage({ initialPrefix }: { initialPrefix: string }): JSX.Ele
             {t.sale.title}
           </a>
         )}
-        <button type="button" class="primary" onClick={() => setAdding(true)}>
-          <Icon name="plus" />
-          {t.newItem.title}
-        </button>
+        <Opener form="newItem" icon="plus" primary open={() => setAdding(true)} />
       </Heading>
       <LiveStrip />
       <section class="card">
@@ -114,7 +102,7 @@ export function StockPage({ initialPrefix }: { initialPrefix: string }): JSX.Ele
             ) : (
               <>
                 <ItemTable items={items} busy={page.pending} />
-                <Pager trail={trail} next={next} pending={page.pending} go={(to) => setView({ prefix, trail: to })} />
+                <Pager trail={trail} next={next} pending={page.pending} />
               </>
             )
           }

@@ -1,29 +1,32 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect } from 'preact/hooks';
-import { SubmissionNotice } from '../forms/dialog.js';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { type Problem, toProblem } from '../api.js';
+import { Opener } from '../commands/opener.js';
 import { Icon } from '../parts/icon.js';
+import { ProblemNotice } from '../parts/states.js';
 import { Units } from '../parts/units.js';
 import { loadSample } from '../sample.js';
-import { useSubmission } from '../submission.js';
 import { t } from '../text/language.js';
 
 export function Welcome({ addItem }: { addItem(): void }): JSX.Element {
-  const submission = useSubmission();
+  const [{ busy, problem }, setState] = useState<{ busy?: boolean; problem?: Problem }>({});
   useLayoutEffect(() => {
     document.title = 'lastunit';
   }, []);
-  const load = (): Promise<void> =>
-    submission.submit(async () => {
-      await loadSample();
-      location.hash = '#/sale';
-    });
+  async function load(): Promise<void> {
+    setState({ busy: true });
+    await loadSample().then(
+      () => location.assign('#/sale'),
+      (error) => setState({ problem: toProblem(error) }),
+    );
+  }
   return (
     <section class="card welcome">
       <Units columns={12} total={48} left={1} />
       <h1>{t.welcome.title}</h1>
       <p class="muted">{t.welcome.hint}</p>
       <div class="actions">
-        <button type="button" class="primary" aria-busy={submission.busy} onClick={load}>
+        <button type="button" class="primary" aria-busy={busy} onClick={load}>
           <Icon name="bolt" />
           {t.welcome.sample}
         </button>
@@ -31,12 +34,9 @@ export function Welcome({ addItem }: { addItem(): void }): JSX.Element {
           <Icon name="upload" />
           {t.welcome.import}
         </a>
-        <button type="button" onClick={addItem}>
-          <Icon name="plus" />
-          {t.newItem.title}
-        </button>
+        <Opener form="newItem" icon="plus" open={addItem} />
       </div>
-      <SubmissionNotice submission={submission} />
+      {problem && <ProblemNotice problem={problem} needs="admin" />}
       <small>{t.welcome.note}</small>
     </section>
   );

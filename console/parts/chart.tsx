@@ -20,6 +20,8 @@ interface ChartProps {
   whole?: boolean;
   /** Each value holds until the next. */
   stepped?: boolean;
+  /** Every change is among the points, so the value is known at any time between them. */
+  exact?: boolean;
 }
 
 const darkQuery = matchMedia('(prefers-color-scheme: dark)');
@@ -36,7 +38,23 @@ function timeTick(atMs: number, stepMs: number): string {
   return stepMs < 86_400_000 ? text.slice(5, 16) : text.slice(0, 10);
 }
 
-function options(host: HTMLElement, { series, height, whole, stepped }: ChartProps): uPlot.Options {
+/** The time under the pointer, kept within the times that have data. */
+function pointedAt(plot: uPlot): number {
+  const [times] = plot.data;
+  const at = plot.posToVal(plot.cursor.left ?? 0, 'x');
+  return Math.min(Math.max(at, times[0] ?? at), times[times.length - 1] ?? at);
+}
+
+/** A step's value is that of the last point before the pointer, where uPlot would take the nearest. */
+const stepIndex = (plot: uPlot): number => Array.from(plot.data[0]).findLastIndex((at) => at <= pointedAt(plot));
+
+/** A margin after the last step makes it visible, even if it is the only one. */
+const withMargin = (_plot: uPlot, min: number, max: number): [number, number] => [
+  min,
+  max + ((max - min) / 20 || 1000),
+];
+
+function options(host: HTMLElement, { series, height, whole, stepped, exact }: ChartProps): uPlot.Options {
   const style = getComputedStyle(host);
   const colour = (name: string): string => style.getPropertyValue(name);
   const axis = { stroke: colour('--muted'), font: `12px ${style.fontFamily}`, ticks: { show: false } };
@@ -51,8 +69,12 @@ function options(host: HTMLElement, { series, height, whole, stepped }: ChartPro
     height,
     ms: 1,
     padding: [12, 24, 0, 0],
-    cursor: { y: false, drag: { x: false, y: false } },
-    scales: { y: { range: (_plot, _min, max) => [0, (max || 1) * 1.08] } },
+    cursor: { y: false, drag: { x: false, y: false }, ...(stepped && { dataIdx: stepIndex }) },
+    hooks: { setCursor: exact ? [(plot) => plot.setLegend({})] : [] },
+    scales: {
+      x: stepped ? { range: withMargin } : {},
+      y: { range: (_plot, min, max) => [Math.min(0, min * 1.08), Math.max(max, 1) * 1.08] },
+    },
     axes: [
       {
         ...axis,
@@ -71,7 +93,7 @@ function options(host: HTMLElement, { series, height, whole, stepped }: ChartPro
       },
     ],
     series: [
-      { label: ' ', value: (_plot, at) => (at === null ? '' : dateTime(at)) },
+      { label: ' ', value: (plot, at) => (at === null ? '' : dateTime(exact ? pointedAt(plot) : at)) },
       ...series.map(
         (line): uPlot.Series => ({
           label: line.label,
@@ -103,7 +125,7 @@ export function Chart(props: ChartProps): JSX.Element {
   const host = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | undefined>(undefined);
   const data: uPlot.AlignedData = [props.timesMs, ...props.series.map((line) => line.values)];
-  const look = [useStore(dark), ...props.series.map((line) => line.label)].join();
+  const look = [useStore(dark), props.exact, ...props.series.map((line) => line.label)].join();
 
   useLayoutEffect(() => {
     const element = host.current;

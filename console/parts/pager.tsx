@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { setQuery } from '../route.js';
 import { t } from '../text/language.js';
 import { Icon } from './icon.js';
 
@@ -7,11 +8,11 @@ interface PagerProps {
   trail: readonly string[];
   next: string | null;
   pending: boolean;
-  go(trail: string[]): void;
 }
 
-export function Pager({ trail, next, pending, go }: PagerProps): JSX.Element | null {
+export function Pager({ trail, next, pending }: PagerProps): JSX.Element | null {
   if (trail.length === 0 && next === null) return null;
+  const go = (to: string[]): void => setQuery({ page: to.join('.') });
   // aria-disabled keeps the keyboard's focus on a button that has reached the end.
   return (
     <div class="pager">

@@ -1,9 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Problem } from '../api.js';
 import type { Loaded } from '../load.js';
 import { explain } from '../text/explain.js';
 import { t } from '../text/language.js';
-import { askingForToken } from '../token.js';
+import { askingForToken, type Role } from '../token.js';
 import { Icon, type IconName } from './icon.js';
 
 export function Empty(props: {
@@ -43,10 +44,12 @@ function Remedy({ problem, retry }: { problem: Problem; retry?: () => void }): J
   );
 }
 
-export function ProblemNotice(props: { problem: Problem; retry?: () => void }): JSX.Element {
+export function ProblemNotice(props: { problem: Problem; retry?: () => void; needs?: Role }): JSX.Element {
+  const text = useRef<HTMLParagraphElement>(null);
+  useLayoutEffect(() => void text.current?.scrollIntoView({ block: 'nearest' }), [props.problem.code]);
   return (
     <Notice tone="bad">
-      <p>{explain(props.problem)}</p>
+      <p ref={text}>{explain(props.problem, props.needs)}</p>
       <Remedy {...props} />
     </Notice>
   );

@@ -1,9 +1,10 @@
 import type { Problem } from '../api.js';
+import type { Role } from '../token.js';
 import { itemName } from './format.js';
 import { t } from './language.js';
 
-/** A problem in the user's language. Codes are an open set, so the service's own words stand in for the rest. */
-export function explain(problem: Problem): string {
+/** A problem in the user's language. `role` is the one that the refused request needs. */
+export function explain(problem: Problem, role?: Role): string {
   const { refusal } = problem;
   if (refusal.code === 'insufficient_stock' && refusal.shortages) {
     return refusal.shortages.map((line) => t.shortage(itemName(line), line.available, line.requested)).join(' ');
@@ -11,5 +12,10 @@ export function explain(problem: Problem): string {
   if (refusal.code === 'exceeds_deducted') {
     return refusal.lines.map((line) => t.returnable(itemName(line), line.returnable)).join(' ');
   }
-  return t.problems[problem.code] ?? problem.message;
+  if (problem.code === 'forbidden' && role) return t.token.needs(t.roles[role]);
+  // The service names a field by its path in the request, such as `lines[0].sku`.
+  const { field = '' } = problem.fields as { field?: string };
+  const label = problem.code === 'invalid_request' ? t.fields[field.split('.').at(-1) as string] : undefined;
+  if (label) return t.invalidField(label);
+  return t.problems[problem.code] ?? t.otherProblem(problem.code, problem.message);
 }

@@ -1,6 +1,6 @@
 import { createStore } from '../store.js';
-import { en } from './en.js';
-import { zh } from './zh.js';
+import { en } from './en/index.js';
+import { zh } from './zh/index.js';
 
 type Language = 'en' | 'zh-CN';
 

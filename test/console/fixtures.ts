@@ -1,15 +1,27 @@
-import { join } from 'node:path';
 import { connect } from 'lastunit/client';
-import { type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core';
+import { type BrowserContextOptions, chromium, type Locator, type Page, type Route } from 'playwright-core';
 import { test as base, expect } from 'vitest';
-import { canRun, debianProgram, startProcess, temporaryDir } from '../servers/index.js';
+import {
+  canRun,
+  createDatabase,
+  type DatabaseKind,
+  debianProgram,
+  serverKinds,
+  startProcess,
+  temporaryDir,
+} from '../servers/index.js';
 
 const WAIT_MS = 60_000;
 
 /** `lastunit serve` on a database of its own. */
-export async function serve(env: Record<string, string> = {}) {
+export async function serve(
+  env: Record<string, string> = {},
+  kind: DatabaseKind = 'sqlite',
+  through = async (url: string) => url,
+) {
   const folder = temporaryDir('console');
-  const args = ['serve', '--json', '--port', '0', '--log-level', 'error', '--db', `sqlite:${join(folder, 'stock.db')}`];
+  const database = await createDatabase(kind);
+  const args = ['serve', '--json', '--port', '0', '--log-level', 'error', '--db', await through(database.url)];
   const child = await startProcess({
     command: process.execPath,
     args: ['dist/cli/main.js', ...args],
@@ -25,6 +37,7 @@ export async function serve(env: Record<string, string> = {}) {
     async stop() {
       await stock.close();
       await child.kill();
+      await database.drop();
     },
   };
 }
@@ -34,7 +47,7 @@ type Open = (hash: string, options?: BrowserContextOptions & { service?: Service
 
 const program = debianProgram('Chromium', 'chromium', 'chromium');
 
-const withFixtures = base.extend<{ browser: any; service: Service; open: Open }>({
+const withBrowser = base.extend<{ browser: any }>({
   browser: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern.
     async ({}, use) => {
@@ -56,36 +69,66 @@ const withFixtures = base.extend<{ browser: any; service: Service; open: Open }>
     },
     { scope: 'file' },
   ],
-  service: [
-    // biome-ignore lint/correctness/noEmptyPattern: as above.
-    async ({}, use) => {
-      const service = await serve();
-      await use(service);
-      await service.stop();
-    },
-    { scope: 'file' },
-  ],
-  // Every test also fails on a script error, a breach of the policy, or a request to anywhere but the service.
-  open: async ({ browser, service: shared }, use) => {
-    const faults: string[] = [];
-    await use(async (hash, { service = shared, ...options } = {}) => {
-      const page: Page = await browser.newPage({ locale: 'en-GB', ...options });
-      page.setDefaultTimeout(WAIT_MS);
-      page.on('pageerror', (error) => faults.push(error.message));
-      page.on(
-        'console',
-        (message) => /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()),
-      );
-      page.on('request', (request) => request.url().startsWith(`${service.url}/`) || faults.push(request.url()));
-      await page.goto(`${service.url}/${hash}`);
-      return page;
-    });
-    for (const context of browser.contexts()) await context.close();
-    expect(faults).toEqual([]);
-  },
 });
 
-export const test = withFixtures.runIf(canRun('the console tests', program));
+/** Tests that share one service for each file, on this kind of database. */
+const testOn = (kind: DatabaseKind) =>
+  withBrowser
+    .extend<{ service: Service; open: Open }>({
+      service: [
+        // biome-ignore lint/correctness/noEmptyPattern: as above.
+        async ({}, use) => {
+          const service = await serve({}, kind);
+          await use(service);
+          await service.stop();
+        },
+        { scope: 'file' },
+      ],
+      // Every test also fails on a script error, a breach of the policy, or a request to anywhere but the service.
+      open: async ({ browser, service: shared }, use) => {
+        const faults: string[] = [];
+        await use(async (hash, { service = shared, ...options } = {}) => {
+          const page: Page = await (await browser.newContext({ locale: 'en-GB', ...options })).newPage();
+          page.setDefaultTimeout(WAIT_MS);
+          page.on('pageerror', (error) => faults.push(error.message));
+          page.on(
+            'console',
+            (message) => /Content.Security.Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+          );
+          page.on('request', (request) => request.url().startsWith(`${service.url}/`) || faults.push(request.url()));
+          await page.goto(`${service.url}/${hash}`);
+          return page;
+        });
+        for (const context of browser.contexts()) await context.close();
+        expect(faults).toEqual([]);
+      },
+    })
+    .runIf(canRun('the console tests', program));
+
+export const test = testOn('sqlite');
+
+/** The flows that write are tested on SQLite and on one server. A service starts only if a test asks for it. */
+export const flows = [
+  ['sqlite', test] as const,
+  ...serverKinds.slice(0, 1).map((kind) => [kind, testOn(kind)] as const),
+];
+
+export const stockUp = (stock, sku: string, delta: number) => stock.adjust({ id: sku, lines: [{ sku, delta }] });
+
+export const choose = (page: Page, content: string | Buffer) =>
+  page
+    .locator('input[type=file]')
+    .setInputFiles({ name: 'stock.csv', mimeType: 'text/csv', buffer: Buffer.from(content) });
+
+/** Keeps the next such request from the service. Gives a function that waits for it. */
+export async function holdNext(page: Page, url: RegExp) {
+  let hold: (route: Route) => void;
+  const held = new Promise<Route>((resolve) => {
+    hold = resolve;
+  });
+  await page.route(url, (route) => hold(route), { times: 1 });
+  return () => held;
+}
 
 export const eventually = (read: () => unknown) => expect.poll(read, { timeout: WAIT_MS });
 

@@ -1,7 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { button, cells, eventually, figure, loseNextAnswer, serve, test } from './fixtures.js';
-
-const stockUp = (stock, sku: string, delta: number) => stock.adjust({ id: sku, lines: [{ sku, delta }] });
+import { button, cells, choose, eventually, figure, loseNextAnswer, serve, stockUp, test } from './fixtures.js';
 
 test('an item is found and adjusted with the keyboard alone', async ({ open, service: { stock } }) => {
   await stockUp(stock, 'keyboard', 10);
@@ -80,6 +78,7 @@ test('a count keeps the sales made while its form was open', async ({ open, serv
   const page = await open('#/item?sku=counted');
   await button(page, 'Count').click();
   await page.getByLabel('Counted').fill('9');
+  await page.getByRole('dialog').getByText('10 → 9').waitFor();
   await stock.deduct({ id: 'meanwhile', lines: [{ sku: 'counted', quantity: 4 }] });
   await page.getByRole('dialog').getByText('6 → 5').waitFor();
   await button(page, 'Apply').click();
@@ -166,10 +165,11 @@ test('the page asks for a token on 401, and on 403 takes another without losing 
   expect(await figure(page, 'Available')).toBe('10');
 
   await page.reload();
+  await page.getByRole('banner').getByText('Read', { exact: true }).waitFor();
   await button(page, 'Adjust').click();
   await page.getByLabel('Quantity').fill('5');
   await button(page, 'Apply').click();
-  await page.getByText('Your token does not allow this.').waitFor();
+  await page.getByText('This needs a token of the admin role.').waitFor();
   await button(page, 'Enter a token').click();
   await signIn('admin-secret');
   await button(page, 'Apply').click();
@@ -178,6 +178,9 @@ test('the page asks for a token on 401, and on 403 takes another without losing 
     'secret',
   );
 
+  await page.getByRole('link', { name: 'Import' }).click();
+  await choose(page, 'sku,qty\nmug,1');
+  await page.getByText('15 → 1').waitFor();
   await button(page, 'Sign out').click();
   await page.getByLabel('Token').waitFor();
   expect(await page.getByRole('table').count()).toBe(0);
@@ -187,7 +190,8 @@ test('the page asks for a token on 401, and on 403 takes another without losing 
   expect([
     await status('GET', 'figures'),
     await status('GET', 'levels?sku=mug'),
+    await status('GET', 'export'),
     await status('POST', 'import'),
-  ]).toEqual([401, 401, 401]);
-  expect(await status('POST', 'import?id=1', 'read-secret')).toBe(403);
+  ]).toEqual([401, 401, 401, 401]);
+  expect(await status('POST', 'imports/1', 'read-secret')).toBe(403);
 });

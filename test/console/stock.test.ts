@@ -40,6 +40,22 @@ test('the list is read a page at a time, and a search survives a visit to an ite
   await eventually(() => skus(page)).toEqual(names.slice(110));
 });
 
+test('Back from an item returns to the same page of the list, with the focus on its link', async ({
+  open,
+  service,
+}) => {
+  const names = Array.from({ length: 120 }, (_, index) => `bolt-${String(index).padStart(3, '0')}`);
+  await service.stock.adjust({ id: 'bolts', lines: names.map((sku) => ({ sku, delta: 1 })) });
+  const page = await open('#/stock?prefix=bolt-');
+  await button(page, 'Next').click();
+  await page.getByRole('link', { name: 'bolt-090' }).click();
+  await page.getByRole('heading', { name: 'bolt-090' }).waitFor();
+  await page.goBack();
+  await eventually(() => page.locator('a:focus').allTextContents()).toEqual([expect.stringContaining('bolt-090')]);
+  await page.reload();
+  await eventually(() => skus(page)).toEqual(names.slice(50, 100));
+});
+
 test('any SKU, location, id or reason stays text and works in every route', async ({ open, service }) => {
   const page = await open('#/stock');
   for (const name of ['a/b', '<b>', '<img src=x onerror=alert(1)>', '50% ?a=1&b+c#d', '%2F', '../茶 😀']) {
@@ -53,7 +69,7 @@ test('any SKU, location, id or reason stays text and works in every route', asyn
     await page.getByRole('table').getByRole('link').click();
     expect(await figure(page, 'Owner')).toBe(name);
     expect(await page.title()).toBe(`${name} · lastunit`);
-    await page.getByRole('link', { name: 'Stock' }).click();
+    await page.getByRole('navigation').getByRole('link', { name: 'Stock' }).click();
   }
 });
 
@@ -127,12 +143,12 @@ test('nothing overflows a phone, even with the longest names and numbers', async
   const name = 'W'.repeat(128);
   await service.stock.adjust({ id: name, lines: [{ sku: name, location: name, delta: Number.MAX_SAFE_INTEGER }] });
   await service.stock.deduct({ id: name, owner: name, lines: [{ sku: name, location: name, quantity: 1 }] });
-  const page = await open('', { viewport: { width: 340, height: 700 } });
+  const page = await open('', { viewport: { width: 320, height: 700 } });
   for (const [hash, shown] of [
     ['stock?prefix=W', 'table'],
     [`item?sku=${name}&location=${name}`, 'main:has(canvas) table.stacked'],
     [`deductions?id=${name}`, 'text=Nothing has been returned'],
-    ['import', 'details'],
+    ['import', '.drop'],
     ['live', 'canvas >> nth=1'],
   ]) {
     await page.goto(`${service.url}/#/${hash}`);

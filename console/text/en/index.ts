@@ -1,8 +1,6 @@
-import { number } from './format.js';
-
-const counted = (count: number, noun: string): string => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-/** States, kinds and codes are open sets, so one may have no words here. */
-const openSet = (words: Record<string, string>): Record<string, string | undefined> => words;
+import { number } from '../format.js';
+import { fileWords, importWords } from './import.js';
+import { counted, openSet } from './words.js';
 
 export const en = {
   nav: { stock: 'Stock', deductions: 'Deductions', import: 'Import', live: 'Live' },
@@ -15,6 +13,17 @@ export const en = {
   close: 'Close',
   sendAgain: 'Send again',
   inDoubt: 'No answer came, so this may or may not have been applied. Sending it again is safe: it applies only once.',
+  unsettled: {
+    notice: (form: string, subject: string): string =>
+      `No answer came to “${form}”${subject && ` for ${subject}`}, so it is not known whether it was applied.`,
+    review: 'Review',
+    hint: 'This was sent earlier, and must be settled before another.',
+    sentAt: 'First sent',
+    refused: 'Not applied.',
+    discard: 'Discard',
+    discardWarning: 'It may have been applied. If you discard it, look at the ledger before you enter it again.',
+  },
+  no: 'No',
   previous: 'Previous',
   next: 'Next',
   page: (page: number): string => `Page ${number(page)}`,
@@ -37,6 +46,23 @@ export const en = {
   change: 'Change',
   noSuchItem: 'There is no such item',
   noSuchItemHint: 'SKUs and locations are exact, letter case included.',
+  required: 'Fill in this field.',
+  badName: (max: number): string => `Use at most ${max} characters, with no control characters, and not "." or "..".`,
+  invalidField: (label: string): string =>
+    `The service cannot use this ${label}. Is it too long, or has it a control character?`,
+  otherProblem: (code: string, message: string): string => message || code,
+  fields: openSet({
+    sku: 'SKU',
+    location: 'location',
+    to: 'location',
+    reason: 'reason',
+    prefix: 'search',
+    search: 'search',
+    owner: 'owner',
+    id: 'id',
+    delivery: 'delivery name',
+  }),
+  roles: { read: 'Read', write: 'Write', admin: 'Admin' },
   wholeNumber: (min: number): string => `Enter a whole number, ${min} or more, in digits only.`,
   shortage: (item: string, available: number, requested: number): string =>
     `${item} has ${number(available)} available, and this needs ${number(requested)}.`,
@@ -63,7 +89,9 @@ export const en = {
     cancelled: 'This deduction has been cancelled.',
     expired: 'This hold has expired.',
     confirmed: 'This hold has been confirmed meanwhile, so it was left alone.',
-    version_mismatch: 'Another count has changed this item meanwhile. Count it again.',
+    version_mismatch: 'Somebody else has counted this item meanwhile. Check your figure, and apply it again.',
+    outcome_unknown: 'The database did not answer.',
+    interrupted: 'The service was shutting down.',
     overflow: 'The total would be too large.',
     item_exists: 'This item already exists. Open it to adjust or count it.',
   }),
@@ -76,6 +104,7 @@ export const en = {
     enter: 'Enter a token',
     wrong: 'The service does not know this token.',
     forget: 'Sign out',
+    needs: (role: string): string => `This needs a token of the ${role.toLowerCase()} role.`,
   },
   welcome: {
     title: 'No stock yet',
@@ -112,13 +141,14 @@ export const en = {
     sampled: (stride: number): string => `One point for every ${number(stride)} movements`,
   },
   newItem: {
+    name: 'New item',
     title: 'New item',
     hint: 'An item is a SKU at a location.',
     action: 'Create',
     done: 'Item created',
   },
   adjust: {
-    open: 'Adjust',
+    name: 'Adjust',
     title: 'Adjust stock',
     hint: 'Add a delivery, or remove what was lost or damaged.',
     direction: 'Direction',
@@ -128,15 +158,18 @@ export const en = {
     done: 'Stock adjusted',
   },
   count: {
-    open: 'Count',
+    name: 'Count',
     title: 'Record a count',
     hint: 'Enter all that is on the shelf, held units included. Sales made while this form is open are kept.',
     counted: 'Counted',
     action: 'Apply',
     done: 'Count recorded',
+    matches: 'The count matches the books, so nothing changed',
+    moved: (moves: string): string => `Booked since this form opened: ${moves}. This is applied on top of your count.`,
+    restart: 'My count includes this',
   },
   giveBack: {
-    open: 'Return',
+    name: 'Return',
     title: 'Record a return',
     hint: 'Enter how many of each item came back.',
     upTo: (count: number): string => `up to ${number(count)}`,
@@ -147,14 +180,16 @@ export const en = {
     done: 'Return recorded',
   },
   cancel: {
-    open: 'Cancel deduction',
+    name: 'Cancel deduction',
     title: 'Cancel this deduction?',
-    hint: (count: number): string => `This gives ${counted(count, 'unit')} back to stock, and cannot be undone.`,
+    hint: 'This cannot be undone.',
+    hadExpired: 'The hold had already expired, so nothing changed',
+    givesBack: (count: number): string => `This gives ${counted(count, 'unit')} back to stock, and cannot be undone.`,
     action: 'Cancel deduction',
     done: 'Deduction cancelled',
   },
   confirm: {
-    open: 'Confirm',
+    name: 'Confirm',
     title: 'Confirm this hold?',
     hint: 'The held units become a sale, and no longer expire.',
     action: 'Confirm',
@@ -183,49 +218,8 @@ export const en = {
     restocked: 'Restocked',
     writtenOff: 'Not restocked',
   },
-  import: {
-    hint: 'Set stock levels from a spreadsheet. You see what would change before anything does.',
-    choose: 'Choose or drop a file',
-    chooseHint:
-      'CSV or XLSX, with columns for the SKU and the quantity. Magento, WooCommerce and Shopify exports work as they are.',
-    another: 'Choose another file',
-    tooLarge: (mib: number): string => `The file is over the limit of ${mib} MiB. Split it.`,
-    options: 'Options',
-    settings: {
-      encoding: 'Encoding',
-      sheet: 'Sheet',
-      location: 'Default location',
-      'decimal-mark': 'Decimal mark',
-      'sku-column': 'SKU column',
-      'location-column': 'Location column',
-      'quantity-column': 'Quantity column',
-      'version-column': 'Version column',
-      'ignore-versions': 'Set levels as they stand',
-    },
-    phases: openSet({
-      upload: 'Sending the file',
-      read: 'Reading the file',
-      check: 'Comparing with the stock',
-      write: 'Writing',
-    }),
-    preview: 'Preview: nothing has changed yet',
-    columnsRead: 'Columns read:',
-    apply: (count: number): string => `Apply ${counted(count, 'change')}`,
-    nothing: 'The stock already matches this file.',
-    refused: (count: number): string => `${counted(count, 'row')} cannot be applied, so the file was not imported.`,
-    stopped: (line: number): string => `The import stopped at line ${line}. The lines before it are applied.`,
-    done: (count: number): string => `Imported. ${counted(count, 'item')} written.`,
-    seeStock: 'See the stock',
-    created: 'New',
-    changed: 'Changed',
-    unchanged: 'Unchanged',
-    skipped: 'Skipped',
-    changes: 'Changes',
-    refusedRows: 'Refused rows',
-    skippedRows: 'Skipped rows',
-    line: 'Line',
-    firstOf: (shown: number, total: number): string => `The first ${shown} of ${number(total)}`,
-  },
+  import: importWords,
+  file: fileWords,
   live: {
     hint: 'The commands that this process answered in the last two minutes.',
     accepted: 'Accepted',

@@ -1,15 +1,14 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Item, Movement, Page } from '../../src/rules/results.js';
-import { itemPath } from '../api.js';
-import { useLoad } from '../load.js';
-import { Card } from '../parts/card.js';
-import { Pager } from '../parts/pager.js';
-import { Await } from '../parts/states.js';
-import { BeforeAfter, type Column, Difference, Table, Time } from '../parts/table.js';
-import { deductionLink, withQuery } from '../route.js';
-import { number } from '../text/format.js';
-import { t } from '../text/language.js';
+import type { Item, Movement, Page } from '../../../src/rules/results.js';
+import { itemPath } from '../../api.js';
+import { useLoad } from '../../load.js';
+import { Card } from '../../parts/card.js';
+import { Pager } from '../../parts/pager.js';
+import { Await } from '../../parts/states.js';
+import { BeforeAfter, type Column, Difference, Table, Time } from '../../parts/table.js';
+import { deductionLink, withQuery } from '../../route.js';
+import { number } from '../../text/format.js';
+import { t } from '../../text/language.js';
 
 const PAGE_MOVEMENTS = 25;
 
@@ -31,8 +30,7 @@ function Reference({ movement: { ref, deductionId, reason } }: { movement: Movem
   );
 }
 
-export function Ledger({ item }: { item: Item }): JSX.Element {
-  const [trail, setTrail] = useState<string[]>([]);
+export function Ledger({ item, trail }: { item: Item; trail: string[] }): JSX.Element {
   const query = { location: item.location, newestFirst: true, limit: PAGE_MOVEMENTS, cursor: trail.at(-1) };
   // Only the first page can change.
   const page = useLoad<Page<Movement>>(withQuery(`${itemPath(item.sku)}/movements`, query), {
@@ -68,7 +66,7 @@ export function Ledger({ item }: { item: Item }): JSX.Element {
               busy={page.pending}
               stacked
             />
-            <Pager trail={trail} next={next} pending={page.pending} go={setTrail} />
+            <Pager trail={trail} next={next} pending={page.pending} />
           </>
         )}
       </Await>

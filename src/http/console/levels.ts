@@ -1,11 +1,11 @@
 import type { FastifyInstance } from 'fastify';
-import type { Stock } from '../engine/stock.js';
-import { LastunitError } from '../rules/errors.js';
-import { PAGE_ITEMS_MAX } from '../rules/limits.js';
-import type { Item, Movement } from '../rules/results.js';
-import { invalid } from '../rules/validate.js';
-import type { Levels } from './console-answers.js';
-import type { RouteContext } from './context.js';
+import type { Stock } from '../../engine/stock.js';
+import { LastunitError } from '../../rules/errors.js';
+import { PAGE_ITEMS_MAX } from '../../rules/limits.js';
+import type { Item, Movement } from '../../rules/results.js';
+import { invalid } from '../../rules/validate.js';
+import type { RouteContext } from '../context.js';
+import type { Levels } from './answers.js';
 
 const SAMPLES_MAX = 200;
 /** Few, so that a chart leaves the connections to the orders. */
@@ -35,7 +35,7 @@ async function levelsOf(stock: Stock, item: Item, span: number): Promise<Levels>
     atMs = Math.max(atMs, Date.parse(at));
     return { atMs, ...after };
   });
-  return { points, stride };
+  return { points, stride, nowMs: Math.max(atMs, Date.now()) };
 }
 
 async function sample(stock: Stock, item: Item, first: number, stride: number): Promise<Movement[]> {

@@ -1,24 +1,24 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Levels } from '../../src/http/console-answers.js';
-import { PAGE_ITEMS_MAX } from '../../src/rules/limits.js';
-import type { Item } from '../../src/rules/results.js';
-import { Choice } from '../forms/fields.js';
-import { useLoad } from '../load.js';
-import { Card } from '../parts/card.js';
-import { Chart } from '../parts/chart.js';
-import { Await } from '../parts/states.js';
-import { withQuery } from '../route.js';
-import { t } from '../text/language.js';
+import type { Levels } from '../../../src/http/console/answers.js';
+import { PAGE_ITEMS_MAX } from '../../../src/rules/limits.js';
+import type { Item } from '../../../src/rules/results.js';
+import { Choice } from '../../forms/fields.js';
+import { useLoad } from '../../load.js';
+import { Card } from '../../parts/card.js';
+import { Chart } from '../../parts/chart.js';
+import { Await } from '../../parts/states.js';
+import { setQuery, withQuery } from '../../route.js';
+import { t } from '../../text/language.js';
 
 const spans = [100, 1000, 100_000];
 
-function Plot({ points }: Levels): JSX.Element {
+function Plot({ points, stride, nowMs }: Levels): JSX.Element {
   const first = points[0];
   const last = points.at(-1);
   if (!first || !last) return <div />;
-  // A margin after the last step makes it visible, even if it is the only one.
-  const drawn = [...points, { ...last, atMs: last.atMs + (Math.ceil((last.atMs - first.atMs) / 20) || 60_000) }];
+  // The line runs on a little past the last movement, and never past the present.
+  const endMs = Math.min(nowMs, last.atMs + (Math.ceil((last.atMs - first.atMs) / 20) || 60_000));
+  const drawn = [...points, { ...last, atMs: endMs }];
   const series = [{ label: t.available, colour: '--accent', values: drawn.map((point) => point.available) }];
   if (drawn.some((point) => point.held > 0)) {
     series.push({ label: t.held, colour: '--warn', values: drawn.map((point) => point.held) });
@@ -31,15 +31,16 @@ function Plot({ points }: Levels): JSX.Element {
       height={230}
       whole
       stepped
+      exact={stride === 1}
     />
   );
 }
 
-export function LevelChart({ item, edits }: { item: Item; edits: number }): JSX.Element {
-  const [last, setLast] = useState<number>();
+export function LevelChart({ item, query }: { item: Item; query: URLSearchParams }): JSX.Element {
+  const last = spans.find((span) => String(span) === query.get('last'));
   // A long range takes the service many reads, so it does not follow every sale.
   const long = Math.min(last ?? Infinity, item.version) > PAGE_ITEMS_MAX;
-  const refresh = long ? { everyMs: 30_000, revision: edits } : { revision: item.version };
+  const refresh = long ? { everyMs: 30_000 } : { everyMs: 30_000, revision: item.version };
   const levels = useLoad<Levels>(
     withQuery('console/levels', { sku: item.sku, location: item.location, last }),
     refresh,
@@ -52,7 +53,11 @@ export function LevelChart({ item, edits }: { item: Item; edits: number }): JSX.
     <Card
       title={t.level.title}
       note={levels.data && levels.data.stride > 1 ? t.level.sampled(levels.data.stride) : undefined}
-      tools={options.length > 1 && <Choice label={t.movements} options={options} value={last} set={setLast} />}
+      tools={
+        options.length > 1 && (
+          <Choice label={t.movements} options={options} value={last} set={(span) => setQuery({ last: span })} />
+        )
+      }
     >
       <Await loaded={levels}>{(data) => <Plot {...data} />}</Await>
     </Card>

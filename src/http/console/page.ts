@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { FastifyInstance } from 'fastify';
-import { LastunitError } from '../rules/errors.js';
+import { LastunitError } from '../../rules/errors.js';
 
-const BUILD = new URL('../console/', import.meta.url);
+const BUILD = new URL('../../console/', import.meta.url);
 
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
