@@ -4,14 +4,16 @@ import { COMMAND_TYPES } from '../rules/commands/index.js';
 import type { Command, Decision } from '../rules/decide.js';
 import { LastunitError } from '../rules/errors.js';
 import { parseCommand, splitBatchCommand } from '../rules/parse.js';
-import type { BatchEntry, BatchResult } from '../rules/results.js';
-import { validateBatch } from '../rules/validate.js';
+import type { EventsRequest } from '../rules/requests.js';
+import type { BatchEntry, BatchResult, EventPage } from '../rules/results.js';
+import { validate, validateBatch } from '../rules/validate.js';
 import { readClock } from '../store/queries.js';
 import { audit } from './audit/audit.js';
 import type { Outcome } from './commit/strategy.js';
 import { runWithin } from './commit/within.js';
 import { closePools } from './connect.js';
 import type { Context } from './context.js';
+import { Feed } from './feed/feed.js';
 import { ABORTED, checkOptions, watch } from './queue/deadline.js';
 import { closedError, Intake } from './queue/intake.js';
 import { Reader } from './read/reader.js';
@@ -52,12 +54,13 @@ async function batch(intake: Intake, request: BatchRequest, options?: CallOption
 }
 
 /** Puts the parts together as the object that users hold, and starts the work in the background. */
-export function startEngine(context: Context, replicas: Replicas, waitingMax: number): Stock {
+export function startEngine(context: Context, replicas: Replicas, waitingMax: number, eventDays = 7): Stock {
   const { pools, store, cache, totals, health } = context;
   const intake = new Intake(context, waitingMax);
   const reader = new Reader(context, intake, replicas);
+  const feed = new Feed(context, eventDays);
   const upkeep = [holdSweeper(context, intake), ...(store.flavor.oneWriter ? [] : [journalFolder(context, intake)])];
-  for (const task of upkeep) void task.start();
+  for (const task of [...upkeep, feed]) void task.start();
   const underWay = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
@@ -91,6 +94,14 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     });
   }
 
+  async function events(request: EventsRequest = {}, options: CallOptions = {}): Promise<EventPage> {
+    const { waitMs = 0, ...page } = validate('events', request);
+    checkOptions(options);
+    const { deadlineMs = context.deadlineMs, signal } = options;
+    const untilMs = performance.now() + waitMs;
+    return read(() => feed.read(page, untilMs, signal), { deadlineMs: deadlineMs + waitMs, signal });
+  }
+
   async function ping(): Promise<void> {
     // A write would wait for SQLite's one lock, and its file was found writable when it was opened.
     await (store.flavor.oneWriter ? readClock(pools.reads, store) : pools.reads.checkWritable(store.tables.outbox.id));
@@ -98,7 +109,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
   }
 
   async function close(): Promise<void> {
-    const stopped = upkeep.map((task) => task.stop());
+    const stopped = [...upkeep, feed].map((task) => task.stop());
     await Promise.all([intake.close(underWay), ...stopped]);
     await replicas.close();
     cache?.close();
@@ -115,6 +126,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     history: (request, options) => read(() => reader.history(request, options), options),
     getDeduction: (request, options) => read(() => reader.getDeduction(request, options), options),
     check: (request, options) => read(() => reader.check(request, options), options),
+    events,
     ping: (options) => read(ping, options),
     audit: () => tracked(() => audit(context)),
     within: (connection) =>

@@ -29,6 +29,7 @@ const OPTIONS: Record<keyof StockOptions, readonly [fits: (value: unknown) => bo
   migrate: [(value) => typeof value === 'boolean', 'true or false'],
   deadlineMs: positive,
   waitingMax: positive,
+  eventDays: positive,
   logger: [isObject, 'an object with info, warn and error'],
 };
 
@@ -83,7 +84,7 @@ export async function openEngine(options: StockOptions, tuning: Tuning = {}): Pr
     };
     const replicas = new Replicas(context, replicaPools, options.replicaLagMsMax ?? 5000);
     await replicas.start();
-    return startEngine(context, replicas, waitingMax);
+    return startEngine(context, replicas, waitingMax, options.eventDays);
   } catch (error) {
     await closePools(pools);
     throw error;

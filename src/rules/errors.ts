@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'schema_mismatch'
   | 'misconfigured'
   | 'corrupt'
+  | 'cursor_expired'
   | (string & {});
 
 /** Invalid input or a fault. A refusal, such as a shortage, is a returned value and never this. */

@@ -6,6 +6,7 @@ export const BATCH_COMMANDS_MAX = 10_000;
 export const BODY_BYTES_MAX = 8 * 1024 * 1024;
 export const PAGE_ITEMS_DEFAULT = 100;
 export const PAGE_ITEMS_MAX = 1000;
+export const EVENTS_WAIT_MS_MAX = 30_000;
 /** Ten years, which keeps every expiry a date that all clients can parse. */
 export const HOLD_SECONDS_MAX = 315_360_000;
 export const FROM_LOCATIONS_MAX = 50;

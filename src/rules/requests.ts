@@ -29,6 +29,14 @@ export interface HistoryRequest extends ItemRef {
   newestFirst?: boolean;
 }
 
+export interface EventsRequest {
+  /** Read after this event. `now` stands for the newest. By default, reading starts at the oldest that is kept. */
+  cursor?: string;
+  limit?: number;
+  /** How long to wait for a first event, up to 30,000. It is added to the call's deadline. */
+  waitMs?: number;
+}
+
 export interface GetDeductionRequest {
   id: string;
 }

@@ -126,6 +126,30 @@ export interface Page<Entry> {
   next: string | null;
 }
 
+export interface ItemEvent {
+  cursor: string;
+  type: 'item.changed' | 'item.low' | 'item.sold_out' | 'item.restocked';
+  at: string;
+  /** As the step that moved it left it. */
+  item: Item;
+}
+
+export interface ExpiryEvent {
+  cursor: string;
+  type: 'deduction.expired';
+  at: string;
+  deductionId: string;
+}
+
+/** Later releases may add types. */
+export type FeedEvent = ItemEvent | ExpiryEvent;
+
+export interface EventPage {
+  items: FeedEvent[];
+  /** The `cursor` to go on from, also when there are no events. */
+  next: string;
+}
+
 export interface Shortage {
   sku: string;
   location: string;

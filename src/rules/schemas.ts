@@ -1,7 +1,7 @@
 import { COMMAND_TYPES, COMMANDS, type CommandType, type Requests } from './commands/index.js';
 import * as field from './fields.js';
 import { closed, linesOf, name, type ObjectSchema, optional, whole } from './fields.js';
-import { PAGE_ITEMS_MAX } from './limits.js';
+import { EVENTS_WAIT_MS_MAX, PAGE_ITEMS_MAX } from './limits.js';
 import type * as reads from './requests.js';
 
 /** The argument of each library call. */
@@ -11,6 +11,7 @@ export interface Calls extends Requests {
   total: reads.TotalRequest;
   list: reads.ListRequest;
   history: reads.HistoryRequest;
+  events: reads.EventsRequest;
   getDeduction: reads.GetDeductionRequest;
   check: reads.CheckRequest;
 }
@@ -34,6 +35,7 @@ export const requestSchemas: Record<keyof Calls, ObjectSchema> = {
   total: closed<Calls['total']>({ sku: name, locations: optional(field.locations) }),
   list: closed<Calls['list']>({ prefix: optional(field.partOfName), cursor, limit, stale: flag }),
   history: closed<Calls['history']>({ sku: name, location, cursor, limit, newestFirst: flag }),
+  events: closed<Calls['events']>({ cursor, limit, waitMs: optional(whole(0, EVENTS_WAIT_MS_MAX)) }),
   getDeduction: closed<Calls['getDeduction']>({ id: name }),
   check: closed<Calls['check']>({
     lines: linesOf<reads.QuantityLine>({ quantity: field.quantity }),

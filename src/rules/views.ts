@@ -24,7 +24,7 @@ function timeFormat(): (ms: number) => string {
 export const timeOf: (ms: number) => string = timeFormat();
 const expiryOf = timeFormat();
 
-export function itemView(item: ItemRecord): Item {
+export function itemView(item: Omit<Item, 'onHand' | 'sellable'>): Item {
   const { sku, location, available, held, floor, lowAt, version } = item;
   return { sku, location, available, held, onHand: available + held, sellable: sellable(item), floor, lowAt, version };
 }

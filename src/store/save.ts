@@ -1,11 +1,12 @@
 import type { Sql } from '../db/sql.js';
+import { eventsOf } from '../rules/events.js';
 import type { JournalRecord } from '../rules/fold.js';
 import { assertInvariants } from '../rules/invariants.js';
 import type { DeductionRecord, OwnedRecord } from '../rules/records.js';
 import type { UnitOfWork } from '../rules/unit-of-work.js';
 import type { Cells } from './flavors/flavor.js';
 import { ledgerCells } from './ledger.js';
-import { type CommitId, outboxBody, outboxCells } from './outbox.js';
+import { type CommitId, outboxStatements } from './outbox.js';
 import { changeCells, deductionCells, holdCells, itemCells, journalCells, returnCells, stepCells } from './records.js';
 import type { Store } from './store.js';
 import { type Tables, withoutNullColumns } from './tables.js';
@@ -90,8 +91,7 @@ export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId,
   writes.add('insert', 'changes', unit.newChanges.map(changeCells));
   writes.add('insert', 'movements', ledgerCells(unit.movements));
   writes.add('remove', 'journal', folded.map(journalKey));
-  writes.add('insert', 'outbox', [outboxCells(commit, outboxBody(unit))]);
-  return writes.statements;
+  return [...writes.statements, ...outboxStatements(store, commit, eventsOf(unit))];
 }
 
 /** The cache tier's writes: the deductions, and a journal in place of the items and the ledger. */
@@ -102,6 +102,5 @@ export function appendStatements(store: Store, unit: UnitOfWork, commit: CommitI
   writes.deductions(unit);
   writes.add('insert', 'journal', journal.map(journalCells));
   // The items have not moved yet: the fold tells of that.
-  writes.add('insert', 'outbox', [outboxCells(commit, [[], []])]);
-  return writes.statements;
+  return [...writes.statements, ...outboxStatements(store, commit, [])];
 }

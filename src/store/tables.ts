@@ -95,7 +95,18 @@ const LAYOUTS = {
     fixed: { owner: 'name' },
   },
   journal: { key: { ...item, serial: 'integer' }, varied: 'serial', fixed: { at_ms: 'integer', sales: 'text' } },
-  outbox: { key: { id: 'word' }, varied: 'id', fixed: { at_ms: 'integer', body: 'text' } },
+  outbox: {
+    key: { id: 'word' },
+    varied: 'id',
+    fixed: { at_ms: 'integer', pending: 'word', size: 'integer', body: 'text' },
+  },
+  events: { key: { last_number: 'integer' }, varied: 'last_number', fixed: { at_ms: 'integer', body: 'text' } },
+  feed: { key: { id: 'integer' }, varied: 'id', mutable: { numbered: 'integer', dropped: 'integer' } },
+  followers: {
+    key: { name: 'name' },
+    varied: 'name',
+    mutable: { place: 'integer', holder: 'word', until_ms: 'integer' },
+  },
   heartbeat: { key: { id: 'integer' }, varied: 'id', mutable: { at_ms: 'integer' } },
   migrations: { key: { version: 'integer' }, varied: 'version', fixed: { applied_ms: 'integer' } },
 } satisfies Record<string, Layout>;

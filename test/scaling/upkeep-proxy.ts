@@ -1,6 +1,6 @@
 import { startProxy } from '../servers/index.js';
 
-const UPKEEP_QUERIES = /epoch IS NOT NULL LIMIT|expires_ms <=/;
+const UPKEEP_QUERIES = /epoch IS NOT NULL LIMIT|expires_ms <=|WHERE pending >/;
 
 /**
  * A way to the database on which an engine's background work gets no answer until `release`.

@@ -8,6 +8,7 @@ export function format2(flavor: Flavor, tables: Tables): string[] {
   const create = (role: keyof Tables, body: string, options = flavor.tableOptions): string =>
     `CREATE TABLE IF NOT EXISTS ${tables[role].name} (\n      ${body}\n    ) ${options}`;
   const epochIndex = flavor.sparseIndex(tables.items.name, 'epoch');
+  const pendingIndex = flavor.sparseIndex(tables.outbox.name, 'pending');
   const reshaped = [tables.items, tables.deductions, tables.returns];
   return [
     create(
@@ -63,7 +64,29 @@ export function format2(flavor: Flavor, tables: Tables): string[] {
       expires_ms ${integer},
       PRIMARY KEY (deduction_id, kind, id)`,
     ),
-    create('outbox', `id ${word} NOT NULL, at_ms ${integer} NOT NULL, body ${text}, PRIMARY KEY (id)`),
+    create(
+      'outbox',
+      `id ${word} NOT NULL,
+      at_ms ${integer} NOT NULL,
+      pending ${word},
+      size ${integer},
+      body ${text},
+      PRIMARY KEY (id)${pendingIndex.clause}`,
+    ),
+    ...pendingIndex.statements,
+    create(
+      'events',
+      `last_number ${integer} NOT NULL, at_ms ${integer} NOT NULL, body ${text} NOT NULL, PRIMARY KEY (last_number)`,
+      flavor.ledgerOptions,
+    ),
+    create(
+      'feed',
+      `id ${integer} NOT NULL, numbered ${integer} NOT NULL, dropped ${integer} NOT NULL, PRIMARY KEY (id)`,
+    ),
+    create(
+      'followers',
+      `name ${name} NOT NULL, place ${integer}, holder ${word}, until_ms ${integer} NOT NULL, PRIMARY KEY (name)`,
+    ),
     ...format1(flavor, tables).filter((statement) => !reshaped.some((table) => statement.includes(` ${table.name} (`))),
   ];
 }
