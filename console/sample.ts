@@ -1,4 +1,4 @@
-import type { BatchCommand } from '../src/rules/requests.js';
+import type { BatchCommand } from '../src/rules/api.js';
 import type { BatchEntry, BatchResult, Item } from '../src/rules/results.js';
 import { itemPath, newId, Problem, post, read } from './api.js';
 
