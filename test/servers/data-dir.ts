@@ -7,11 +7,11 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { pathOf } from './programs.js';
 import { temporaryDir } from './reaper.js';
-import { recipes, type ServerKind } from './recipes.js';
+import { type Recipe, recipes, type ServerKind } from './recipes.js';
 
 const run = promisify(execFile);
 const CACHE = fileURLToPath(new URL('../../.cache/servers', import.meta.url));
-const templates: Partial<Record<ServerKind, Promise<string>>> = {};
+const templates = new Map<Recipe, Promise<string>>();
 
 /** Gives a folder to the user whom the server runs as. */
 export async function handOver(kind: ServerKind, dir: string): Promise<void> {
@@ -20,13 +20,13 @@ export async function handOver(kind: ServerKind, dir: string): Promise<void> {
 }
 
 /** Copying an initialised data directory takes a fraction of the time that making one does. */
-export async function copyFreshDataDir(kind: ServerKind, dataDir: string): Promise<void> {
-  templates[kind] ??= template(kind);
-  await run('cp', ['-Rp', await templates[kind], dataDir]);
+export async function copyFreshDataDir(kind: ServerKind, dataDir: string, recipe = recipes[kind]): Promise<void> {
+  const made = templates.get(recipe) ?? template(kind, recipe);
+  templates.set(recipe, made);
+  await run('cp', ['-Rp', await made, dataDir]);
 }
 
-async function template(kind: ServerKind): Promise<string> {
-  const { program, initialise, user } = recipes[kind];
+async function template(kind: ServerKind, { program, initialise, user }: Recipe): Promise<string> {
   const server = pathOf(program);
   const { stdout: version } = await run(server, ['--version']);
   const key = createHash('sha256').update([version, process.getuid?.(), ...initialise(server, 'data')].join());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { copyFreshDataDir, handOver } from './data-dir.js';
 import { pathOf } from './programs.js';
 import { temporaryDir } from './reaper.js';
-import { recipes, type ServerKind } from './recipes.js';
+import { newerRecipes, recipes, type ServerKind } from './recipes.js';
 import { type Server, startServer } from './server.js';
 import { runSql } from './sql-client.js';
 
@@ -17,6 +17,8 @@ export interface DatabaseServerOptions {
   /** They come after the defaults, and so override them. The server runs in `dir`, so paths may be relative to it. */
   args?: readonly string[];
   env?: NodeJS.ProcessEnv;
+  /** MariaDB 11.4 or MySQL 9, in place of 10.11 or 8.4. */
+  newer?: boolean;
   /** Runs before the first start: to write certificates, or to replace the data with a base backup. */
   prepare?(paths: { dir: string; dataDir: string }): unknown;
 }
@@ -31,10 +33,11 @@ export interface DatabaseServer extends Server {
 
 /** A private, fully durable server on a free loopback port. */
 export async function startDatabase(kind: ServerKind, options: DatabaseServerOptions = {}): Promise<DatabaseServer> {
-  const { program, user, stopSignal, killSignal, ...recipe } = recipes[kind];
+  const recipe = (options.newer && newerRecipes[kind]) || recipes[kind];
+  const { program, user, stopSignal, killSignal } = recipe;
   const dir = temporaryDir(kind);
   const dataDir = join(dir, 'data');
-  await copyFreshDataDir(kind, dataDir);
+  await copyFreshDataDir(kind, dataDir, recipe);
   await options.prepare?.({ dir, dataDir });
   await handOver(kind, dir);
   const server = await startServer(dir, (port) => ({

@@ -8,17 +8,35 @@ import { temporaryDir } from './reaper.js';
 
 const VERSION = '3.7.1.Final';
 
+function connectorFor(url: string, dir: string): Record<string, unknown> {
+  const { protocol, hostname, port, username, pathname } = new URL(url);
+  const common = { 'database.hostname': hostname, 'database.port': port, 'database.user': username };
+  if (protocol.startsWith('postgres')) {
+    const connector = 'io.debezium.connector.postgresql.PostgresConnector';
+    return { ...common, 'connector.class': connector, 'database.dbname': pathname.slice(1), 'plugin.name': 'pgoutput' };
+  }
+  return {
+    ...common,
+    'connector.class': 'io.debezium.connector.mysql.MySqlConnector',
+    'database.server.id': 4242,
+    'database.include.list': pathname.slice(1),
+    'bigint.unsigned.handling.mode': 'precise',
+    'schema.history.internal': 'io.debezium.storage.file.history.FileSchemaHistory',
+    'schema.history.internal.file.filename': join(dir, 'history'),
+  };
+}
+
 /**
- * Debezium's MySQL connector under Kafka Connect standalone, with its default encodings. It writes each table of the
- * URL's database to the topic `PREFIX.DATABASE.TABLE`, and is ready once it has taken its snapshot.
+ * Debezium under Kafka Connect standalone, with its default encodings, and a connector for each URL. It writes each
+ * table to the topic `PREFIX.DATABASE.TABLE`, or `PREFIX.SCHEMA.TABLE` on PostgreSQL. It is ready after its snapshots.
  */
-export async function startDebezium(sourceUrl: string, brokers: string[], prefix: string): Promise<RunningProcess> {
+export async function startDebezium(urlsByPrefix: Record<string, string>, brokers: string[]): Promise<RunningProcess> {
   const dir = temporaryDir('debezium');
-  const { hostname, port, username, pathname } = new URL(sourceUrl);
   // The embedded engine's artifact brings the Connect runtime that this release was built with.
   const classPath = await classPathOf(
     `io.debezium:debezium-embedded:${VERSION}`,
     `io.debezium:debezium-connector-mysql:${VERSION}`,
+    `io.debezium:debezium-connector-postgres:${VERSION}`,
   );
   const worker = await writeProperties(join(dir, 'worker.properties'), {
     'bootstrap.servers': brokers.join(),
@@ -28,23 +46,15 @@ export async function startDebezium(sourceUrl: string, brokers: string[], prefix
     'offset.storage.file.filename': join(dir, 'offsets'),
     'plugin.discovery': 'service_load',
   });
-  const connector = await writeProperties(join(dir, 'connector.properties'), {
-    name: prefix,
-    'connector.class': 'io.debezium.connector.mysql.MySqlConnector',
-    'database.hostname': hostname,
-    'database.port': port,
-    'database.user': username,
-    'database.server.id': 4242,
-    'database.include.list': pathname.slice(1),
-    'topic.prefix': prefix,
-    'bigint.unsigned.handling.mode': 'precise',
-    'schema.history.internal': 'io.debezium.storage.file.history.FileSchemaHistory',
-    'schema.history.internal.file.filename': join(dir, 'history'),
-  });
+  const connectors = await Promise.all(
+    Object.entries(urlsByPrefix).map(([name, url]) =>
+      writeProperties(join(dir, `${name}.properties`), { name, 'topic.prefix': name, ...connectorFor(url, dir) }),
+    ),
+  );
   return startProcess({
     command: pathOf(javaProgram),
-    args: [...JVM_ARGS, '-cp', classPath, 'org.apache.kafka.connect.cli.ConnectStandalone', worker, connector],
-    ready: (output) => /Connected to (MySQL )?binlog/.test(output),
+    args: [...JVM_ARGS, '-cp', classPath, 'org.apache.kafka.connect.cli.ConnectStandalone', worker, ...connectors],
+    ready: (output) => (output.match(/Starting streaming/g)?.length ?? 0) >= connectors.length,
     stopSignal: 'SIGKILL',
   });
 }

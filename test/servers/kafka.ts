@@ -17,7 +17,7 @@ export const kafkaPrograms = [javaProgram, mavenProgram, opensslProgram];
 
 export interface KafkaServer {
   brokers: string[];
-  /** The settings for a second listener, which demands TLS and a password. */
+  /** The settings for a second listener, which demands TLS and a password, by PLAIN or SCRAM-SHA-512. */
   secured: { brokers: string[]; ssl: { ca: string }; sasl: { mechanism: 'plain'; username: string; password: string } };
   kill(): Promise<void>;
   restart(): Promise<void>;
@@ -56,7 +56,9 @@ export async function startKafka(): Promise<KafkaServer> {
     'log.dirs': join(dir, 'data'),
     'ssl.keystore.type': 'PEM',
     'ssl.keystore.location': join(dir, 'broker.pem'),
-    'sasl.enabled.mechanisms': 'PLAIN',
+    'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512',
+    'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config':
+      'org.apache.kafka.common.security.scram.ScramLoginModule required;',
     'listener.name.sasl_ssl.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required user_sync="${password}";`,
     'offsets.topic.replication.factor': 1,
     'offsets.topic.num.partitions': 1,
@@ -67,7 +69,9 @@ export async function startKafka(): Promise<KafkaServer> {
   const command = pathOf(javaProgram);
   const java = [...JVM_ARGS, '-cp', classPath];
   const clusterId = `A${randomBytes(16).toString('base64url').slice(1)}`;
-  await run(command, [...java, 'kafka.tools.StorageTool', 'format', '--cluster-id', clusterId, '--config', properties]);
+  const format = ['format', '--cluster-id', clusterId, '--config', properties];
+  const scram = ['--add-scram', `SCRAM-SHA-512=[name=sync,password=${password}]`];
+  await run(command, [...java, 'kafka.tools.StorageTool', ...format, ...scram]);
   const start = (): Promise<RunningProcess> =>
     startProcess({
       command,
