@@ -39,7 +39,7 @@ export function addSync(program: Command): void {
       .addOption(setting('--metrics-host <address>', 'where to serve them').default('127.0.0.1'));
 
   service('run', 'capture and apply in one process').action((path, flags) => serve('run', path, flags));
-  service('capture', "publish the source's binlog to Kafka").action((path, flags) => serve('capture', path, flags));
+  service('capture', "publish the source's changes to Kafka").action((path, flags) => serve('capture', path, flags));
   service('apply', 'apply Debezium, Canal or Maxwell events from Kafka or a file')
     .addOption(setting('--file <events>', 'a file with one JSON event on each line'))
     .action((path, flags: Flags) => {
@@ -57,6 +57,14 @@ export function addSync(program: Command): void {
     .action((path, flags: Flags) => withSync(path, flags, (opened) => printParked(flags, opened)));
   command('retry', 'try everything that is parked once more').action((path, flags: Flags) =>
     withSync(path, flags, async (opened) => printSummary(flags, await opened.retry())),
+  );
+  command('drop-slot', "remove a PostgreSQL source's replication slot, so that it keeps no more WAL").action(
+    (path, flags: Flags) =>
+      withSync(path, flags, async (opened) => {
+        const slot = await opened.dropSlot();
+        const done = `Removed the slot ${slot}. To capture again, first run sync verify --repair`;
+        conclude(flags, { ok: true, slot: slot ?? null }, [slot ? done : 'The source has no slot for this config']);
+      }),
   );
   command('discard', 'give up a parked event')
     .argument('<id>', 'as sync parked lists it')

@@ -19,6 +19,15 @@ export interface SourceTable {
   types?: Readonly<Record<string, string>>;
 }
 
+export interface SourceSettings {
+  url: string;
+  /** The reader's replica id on MySQL and MariaDB. Random by default. */
+  serverId?: number;
+  /** Names on PostgreSQL. By default both are made from the target's name. */
+  slot?: string;
+  publication?: string;
+}
+
 export interface KafkaSettings extends Pick<KafkaConfig, 'ssl' | 'sasl' | 'clientId'> {
   brokers: readonly string[];
   /** `capture` writes one topic. `apply` can read several. */
@@ -44,8 +53,10 @@ export interface TargetSettings {
 export type Derived = Readonly<Record<string, unknown>> | undefined | null | false;
 
 export interface SyncConfig<Table extends string = string> {
-  source?: { url: string; serverId?: number };
+  source?: SourceSettings;
   kafka?: KafkaSettings;
+  /** Canal writes a TIMESTAMP in the zone that it runs in, such as `Asia/Shanghai` or `+08:00`. UTC by default. */
+  canal?: { timeZone: string };
   target: TargetSettings;
   tables: Readonly<Record<Table, SourceTable>>;
   /** A pure function of one group's rows, which come in key order. It is not called for a group without rows. */

@@ -5,11 +5,13 @@ import { Applier } from './apply/applier.js';
 import { workOf } from './apply/direct.js';
 import { applyFile } from './apply/file.js';
 import { retryParked } from './apply/retry.js';
-import type { Publish } from './capture/capture.js';
+import type { Publish } from './capture.js';
 import type { SyncConfig } from './config.js';
 import { type Persist, persisting } from './persist.js';
 import { planOf } from './plan.js';
 import { Progress, type SyncLog } from './progress.js';
+import { withSource } from './source/open.js';
+import { stampedSinceMs } from './store/notes.js';
 import { countParked, discard, listParked, type Parked, totalParked } from './store/parked.js';
 import { readState, requireShape } from './store/state.js';
 import { prepareStore, type Store, storeOf } from './store/store.js';
@@ -51,7 +53,10 @@ class OpenSync implements Sync {
 
   run({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     const { plan } = this.store;
-    const direct: Task = (service) => this.captureTo((events) => service.applier.submit(workOf(plan, events)), service);
+    const direct: Task = (service) =>
+      this.captureTo((events) => service.applier.submit(workOf(plan, events)), service).finally(() =>
+        service.applier.finish(),
+      );
     return this.serve(signal, [...(plan.config.kafka ? [this.publishing, this.consuming] : [direct]), this.retrying]);
   }
 
@@ -84,6 +89,10 @@ class OpenSync implements Sync {
     return discard(this.store, id);
   }
 
+  async dropSlot(): Promise<string | undefined> {
+    return withSource(this.store, this.progress, (source) => source.dropSlot());
+  }
+
   async metrics(): Promise<string> {
     // While the target is away, the lag matters most, so the last counts stand in.
     await Promise.race([this.countParked(), sleep(1000, undefined, { ref: false })]);
@@ -102,8 +111,8 @@ class OpenSync implements Sync {
   };
 
   private readonly consuming: Task = async ({ applier, persist, signal }) => {
-    const { Membership } = await import('./kafka/consume.js');
-    await persist((recovered) => new Membership(applier, this.progress).run(signal, recovered));
+    const { consume } = await import('./kafka/consume.js');
+    await persist((recovered) => consume(applier, this.progress, signal, recovered));
   };
 
   private readonly retrying: Task = async ({ applier, persist, signal }) => {
@@ -121,7 +130,7 @@ class OpenSync implements Sync {
   };
 
   private async captureTo(publish: Publish, { persist, signal }: Service): Promise<void> {
-    const { Capture } = await import('./capture/capture.js');
+    const { Capture } = await import('./capture.js');
     await new Capture(this.store, this.progress, publish, signal).run(persist);
   }
 
@@ -174,6 +183,7 @@ export async function openSync<Table extends string>(
     const store = storeOf(database, plan);
     await TargetTable.describe(store);
     await prepareStore(store);
+    store.stampedSinceMs = await stampedSinceMs(store);
     return new OpenSync(store, progress, options.retryMs ?? RETRY_MS);
   } catch (error) {
     await database.close();

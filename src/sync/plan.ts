@@ -3,8 +3,11 @@ import { dialectNameOf } from '../db/url.js';
 import { LastunitError } from '../rules/errors.js';
 import { Errors, Type } from '../rules/typebox.js';
 import type { SourceTable, SyncConfig } from './config.js';
-import { type Reader, readerOfType } from './events/connect-types.js';
+import { readerOfType } from './events/connect-types.js';
 import { idPart } from './events/ids.js';
+import type { Reader } from './events/message.js';
+import { shortTime } from './events/values.js';
+import { utcFrom } from './events/zone.js';
 
 export interface TablePlan {
   name: string;
@@ -13,6 +16,7 @@ export interface TablePlan {
   key: readonly string[];
   groupBy: string;
   columns: readonly string[] | undefined;
+  types: ReadonlyMap<string, string>;
   readers: ReadonlyMap<string, Reader>;
 }
 
@@ -23,6 +27,10 @@ export interface Plan {
   scope: string;
   /** The source's database, where the config names one. */
   database: string | undefined;
+  /** The schema that Debezium's events must be about, where the source is PostgreSQL. */
+  schema: string | undefined;
+  /** Brings a TIMESTAMP that Canal sent to UTC. */
+  canalTime(text: string): string;
   tables: ReadonlyMap<string, TablePlan>;
   /** The settings that the stored images depend on. */
   shape: string;
@@ -32,10 +40,11 @@ const closed = (properties: TProperties): TObject => Type.Object(properties, { a
 const name = Type.String({ minLength: 1 });
 const names = Type.Array(name, { minItems: 1 });
 const positive = Type.Optional(Type.Integer({ minimum: 1, maximum: 2 ** 31 - 1 }));
+const slotName = Type.Optional(Type.String({ pattern: '^[a-z0-9_]{1,63}$' }));
 const passedOn = Type.Optional(Type.Unknown());
 
 const schema = closed({
-  source: Type.Optional(closed({ url: name, serverId: positive })),
+  source: Type.Optional(closed({ url: name, serverId: positive, slot: slotName, publication: slotName })),
   kafka: Type.Optional(
     closed({
       brokers: names,
@@ -48,6 +57,7 @@ const schema = closed({
       sasl: passedOn,
     }),
   ),
+  canal: Type.Optional(closed({ timeZone: name })),
   target: closed({ url: name, table: name, key: name, version: Type.Optional(name), updatedAt: Type.Optional(name) }),
   tables: Type.Record(
     Type.String(),
@@ -72,12 +82,18 @@ function check(config: SyncConfig): void {
     throw invalidConfig(field, keyword === 'boolean' ? 'is not a setting' : message);
   }
   if (typeof config.derive !== 'function') throw invalidConfig('derive', 'must be a function');
-  if (config.source && (dialectNameOf(config.source.url) !== 'mysql' || !databaseOf(config.source.url))) {
-    throw invalidConfig('source.url', 'must name a MySQL or MariaDB database: mysql://USER:PASSWORD@HOST/NAME');
+  if (config.source && (dialectNameOf(config.source.url) === 'sqlite' || !databaseOf(config.source.url))) {
+    throw invalidConfig(
+      'source.url',
+      'must name a database: mysql://USER:PASSWORD@HOST/NAME or postgres://USER:PASSWORD@HOST/NAME',
+    );
   }
 }
 
 const databaseOf = (url: string): string => decodeURIComponent(new URL(url).pathname.slice(1));
+
+const schemaOf = (url: string): string | undefined =>
+  dialectNameOf(url) === 'postgres' ? (new URL(url).searchParams.get('schema') ?? 'public') : undefined;
 
 function planTable(scope: string, name: string, table: SourceTable): TablePlan {
   const key = [table.key].flat();
@@ -86,7 +102,7 @@ function planTable(scope: string, name: string, table: SourceTable): TablePlan {
     if (reader) return [column, reader];
     throw invalidConfig(
       `tables.${name}.types.${column}`,
-      'must be decimal(PRECISION,SCALE), bigint unsigned, float, date, time, datetime(DIGITS), timestamp, json, bit or binary',
+      'must be decimal(PRECISION,SCALE), bigint unsigned, float, date, time, datetime(DIGITS), timestamp, json, bit, binary, enum or set',
     );
   });
   return {
@@ -95,8 +111,17 @@ function planTable(scope: string, name: string, table: SourceTable): TablePlan {
     key,
     groupBy: table.groupBy,
     columns: table.columns && [...new Set([...key, table.groupBy, ...table.columns])].sort(),
+    types: new Map(Object.entries(table.types ?? {})),
     readers: new Map(readers),
   };
+}
+
+function canalTimeOf({ canal }: SyncConfig): Plan['canalTime'] {
+  try {
+    return canal ? utcFrom(canal.timeZone) : shortTime;
+  } catch {
+    throw invalidConfig('canal.timeZone', 'must be a zone such as Asia/Shanghai, or an offset such as +08:00');
+  }
 }
 
 export function planOf(config: SyncConfig): Plan {
@@ -109,6 +134,8 @@ export function planOf(config: SyncConfig): Plan {
     config,
     scope,
     database: config.source && databaseOf(config.source.url),
+    schema: config.source && schemaOf(config.source.url),
+    canalTime: canalTimeOf(config),
     tables: new Map(tables.map((table) => [table.name, table])),
     shape: JSON.stringify(tables.map(({ name, key, groupBy, columns }) => ({ name, key, groupBy, columns }))),
   };

@@ -31,6 +31,10 @@ export class Progress {
   parked: Record<string, number> = {};
   /** Messages that are yet to be applied, by the partitions that this process reads. */
   readonly backlog = new Map<string, number>();
+  /** When the source made the oldest change whose group is postponed. */
+  postponedSinceMs = Number.POSITIVE_INFINITY;
+  /** The bytes of WAL that a PostgreSQL source keeps for the slot. */
+  retainedBytes: number | undefined;
   private readonly underWay = new Set<{ sinceMs: number }>();
   private last = { lagMs: 0, atMs: 0 };
   private readonly skippedTables = new Set<string>();
@@ -67,7 +71,10 @@ export class Progress {
   }
 
   report(): void {
-    this.log.info({ ...this.totals, ...this.lag(), parked: this.parked }, 'progress');
+    this.log.info(
+      { ...this.totals, ...this.lag(), retainedBytes: this.retainedBytes, parked: this.parked },
+      'progress',
+    );
   }
 
   /** The metrics, in Prometheus's text format. */
@@ -91,13 +98,21 @@ export class Progress {
     const { lagSeconds, lagEvents } = this.lag();
     gauge('lag_seconds', 'Age of the oldest change that is in hand, or was just handled').set(lagSeconds);
     gauge('lag_events', "Messages left in this process's partitions").set(lagEvents);
+    if (this.retainedBytes !== undefined) {
+      gauge('slot_retained_bytes', 'WAL that the source keeps for the replication slot').set(this.retainedBytes);
+    }
     return registry.metrics();
   }
 
   private lag(): { lagSeconds: number; lagEvents: number } {
     const now = Date.now();
     const recentMs = now - this.last.atMs < LAG_MEMORY_MS ? this.last.lagMs : 0;
-    const lagMs = Math.max(0, recentMs, ...[...this.underWay].map(({ sinceMs }) => now - sinceMs));
+    const lagMs = Math.max(
+      0,
+      recentMs,
+      now - this.postponedSinceMs,
+      ...[...this.underWay].map(({ sinceMs }) => now - sinceMs),
+    );
     return { lagSeconds: lagMs / 1000, lagEvents: [...this.backlog.values()].reduce((sum, left) => sum + left, 0) };
   }
 }

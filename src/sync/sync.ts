@@ -28,6 +28,8 @@ export interface Sync {
   retry(): Promise<Summary>;
   /** Gives up a parked event, and says whether there was one with this id. */
   discard(id: string): Promise<boolean>;
+  /** Removes a PostgreSQL source's replication slot and publication. Gives the slot's name if there was one. */
+  dropSlot(): Promise<string | undefined>;
   /** In Prometheus's text format. */
   metrics(): Promise<string>;
   /** Stops whatever is running, and closes the connections. */

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import example from '../../examples/routes/sync.config.js';
-import { runSql, startDatabase, startProcess, temporaryDir } from '../servers/index.js';
+import { runSql, type ServerKind, startDatabase, startProcess, temporaryDir } from '../servers/index.js';
 
 const pathTo = (relative: string) => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 const statementsIn = (name: string) =>
@@ -30,10 +30,26 @@ export const routesConfig = (url: string, more: object = {}): any => ({
   ...more,
 });
 
-export const startSource = (kind: 'mariadb' | 'mysql', args: string[] = []) =>
-  startDatabase(kind, {
-    args: ['--log-bin=binlog', '--server-id=1', '--binlog-format=ROW', '--binlog-row-metadata=FULL', ...args],
-  });
+const BINLOG = ['--log-bin=binlog', '--server-id=1', '--binlog-format=ROW', '--binlog-row-metadata=FULL'];
+const LOGICAL = ['--wal_level=logical', '--max_replication_slots=40', '--max_wal_senders=40'];
+
+export const startSource = (kind: ServerKind, args: string[] = [], newer = false) =>
+  startDatabase(kind, { args: [...(kind === 'postgres' ? LOGICAL : BINLOG), ...args], newer });
+
+export const BINLOG_SERVERS = [
+  { name: 'MariaDB 10.11', kind: 'mariadb', newer: false },
+  { name: 'MariaDB 11.4', kind: 'mariadb', newer: true },
+  { name: 'MySQL 8.4', kind: 'mysql', newer: false },
+  { name: 'MySQL 9', kind: 'mysql', newer: true },
+] as const;
+
+/** The example's tables, in PostgreSQL's words. */
+export const ROUTING_ON_POSTGRES = [
+  'CREATE TABLE t_route (route_no VARCHAR(32) PRIMARY KEY, route_name TEXT NOT NULL)',
+  'CREATE TABLE t_route_order (id BIGINT PRIMARY KEY, route_no VARCHAR(32) NOT NULL, route_time VARCHAR(11) NOT NULL)',
+];
+
+export const routingOn = (kind: ServerKind) => (kind === 'postgres' ? ROUTING_ON_POSTGRES : ROUTING);
 
 export const rowsOf = async (url: string, text: string): Promise<any[]> =>
   (await runSql(url, text)).map((row) => ({ ...row }));
@@ -48,7 +64,7 @@ export const routesBySql = async (url: string) =>
   byRoute(
     await rowsOf(
       url,
-      `SELECT route_no, route_name, COALESCE(GROUP_CONCAT(DISTINCT route_time ORDER BY route_time), '') AS route_times
+      `SELECT route_no, route_name, COALESCE(${url.startsWith('postgres') ? "STRING_AGG(DISTINCT route_time, ','" : 'GROUP_CONCAT(DISTINCT route_time'} ORDER BY route_time), '') AS route_times
         FROM t_route LEFT JOIN t_route_order USING (route_no) GROUP BY route_no, route_name`,
     ),
   );
@@ -84,13 +100,25 @@ export function recordingLog() {
   return { info: record, warn: record, text: () => lines.join('\n') };
 }
 
-export function cli(args: string[], env: object = {}): Promise<{ status: number; stdout: string; stderr: string }> {
+export function cli(
+  args: string[],
+  env: object = {},
+  program = CLI,
+): Promise<{ status: number; stdout: string; stderr: string }> {
   return new Promise((resolve) => {
-    execFile(process.execPath, [CLI, 'sync', ...args], { env: { ...process.env, ...env } }, (error, stdout, stderr) =>
-      resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
+    execFile(
+      process.execPath,
+      [program, 'sync', ...args],
+      { env: { ...process.env, ...env } },
+      (error, stdout, stderr) => resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
     );
   });
 }
 
-export const startCli = (args: string[], ready: RegExp, env: NodeJS.ProcessEnv = {}) =>
-  startProcess({ command: process.execPath, args: [CLI, 'sync', ...args], env, ready: (output) => ready.test(output) });
+export const startCli = (args: string[], ready: RegExp, env: NodeJS.ProcessEnv = {}, program = CLI) =>
+  startProcess({
+    command: process.execPath,
+    args: [program, 'sync', ...args],
+    env,
+    ready: (output) => ready.test(output),
+  });

@@ -1,8 +1,9 @@
-import kafkajs from 'kafkajs';
-import { openRows } from 'lastunit/rows';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { canRun, type DatabaseServer, runSql, serverKinds, startProxy, until } from '../servers/index.js';
-import { type KafkaServer, kafkaPrograms, startKafka } from '../servers/kafka.js';
+import { canRun, type DatabaseServer, runSql, serverKinds, until } from '../servers/index.js';
+import { kafkaPrograms } from '../servers/kafka.js';
+import { child, LONG_MS, proxied, useBroker, WRITES_TARGET } from './broker.js';
 import {
   cli,
   configFile,
@@ -10,143 +11,23 @@ import {
   orderGone,
   ROUTING,
   route,
-  routesBySql,
   routesConfig,
   routesIn,
   rowsOf,
   slot,
   startCli,
   startSource,
-  uniqueName,
 } from './fixtures.js';
 import { eventually, newSource, newTarget, open } from './session.js';
-import { CREATE_TYPED, insertTyped, SEEN, typedConfig, typedRow } from './types.js';
-
-const LONG_MS = 400_000;
+import { MYSQL_TYPES, SEEN, typedConfig } from './types.js';
 
 describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', ...kafkaPrograms))('on Kafka', () => {
-  let broker: KafkaServer;
+  const { rig, settings, send, onePartition, committed } = useBroker();
   let server: DatabaseServer;
-  let admin: kafkajs.Admin;
-  let producer: kafkajs.Producer;
   beforeAll(async () => {
-    [broker, server] = await Promise.all([startKafka(), startSource('mariadb')]);
-    const client = new kafkajs.Kafka({ brokers: broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
-    admin = client.admin();
-    producer = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
-    await Promise.all([admin.connect(), producer.connect()]);
+    server = await startSource('mariadb');
   }, LONG_MS);
-  afterAll(async () => {
-    await Promise.all([admin?.disconnect(), producer?.disconnect()]);
-    await Promise.all([broker?.kill(), server?.kill()]);
-  });
-
-  const settings = () => ({
-    brokers: broker.brokers,
-    topic: uniqueName(),
-    group: uniqueName(),
-    sessionTimeoutMs: 4000,
-  });
-  type Settings = ReturnType<typeof settings>;
-  const send = ({ topic }: Settings, ...values: (string | null)[]) =>
-    until('the topic', () => producer.send({ topic, messages: values.map((value) => ({ value, partition: 0 })) }));
-  const onePartition = async () => {
-    const kafka = settings();
-    await admin.createTopics({ topics: [{ topic: kafka.topic, numPartitions: 1 }], waitForLeaders: false });
-    return kafka;
-  };
-  const committed = async ({ topic, group }: Settings) =>
-    Number((await admin.fetchOffsets({ groupId: group, topics: [topic] }))[0].partitions[0].offset);
-  const child = async (command: string, config: string, ready: RegExp) => {
-    const running = await startCli([command, config], ready);
-    onTestFinished(() => running.kill());
-    return running;
-  };
-  const proxied = async (url: string | number) => {
-    const proxy = await startProxy(url);
-    onTestFinished(() => proxy.close());
-    return proxy;
-  };
-  const WRITES_TARGET = /(UPDATE|INTO) .t_route_info/;
-
-  test('20,000 orders over 8 partitions and 2 appliers end as the source has them, through SIGKILLs', {
-    timeout: LONG_MS,
-  }, async () => {
-    const routes = Array.from({ length: 200 }, (_, n) => `('R${n}', 'Route ${n}')`);
-    const source = await newSource(server, [...ROUTING, `INSERT INTO t_route VALUES ${routes}`]);
-    const target = await newTarget('mariadb');
-    // Orders show by their count and sum too, since a hundred of them would hide a lost one among eight slots.
-    await runSql(target, 'ALTER TABLE t_route_info ADD orders INT, ADD total BIGINT');
-    const derive = ({ t_route: [found], t_route_order: orders }: any) =>
-      found && {
-        route_name: found.route_name,
-        route_times: [...new Set(orders.map((row: any) => row.route_time))].sort().join(','),
-        orders: orders.length,
-        total: orders.reduce((sum: number, row: any) => sum + row.id * Number.parseInt(row.route_time, 10), 0),
-      };
-    const kafka = settings();
-    const configFor = (url: string) => configFile(routesConfig(url, { source: { url: source }, kafka, derive }));
-    const [ofCapture, ofApplier] = [await proxied(target), await proxied(target)];
-    const config = configFor(target);
-    const capture = await child('capture', configFor(ofCapture.url), /following/);
-    const appliers = await Promise.all(
-      [configFor(ofApplier.url), config].map((each) => child('apply', each, /joined the group/)),
-    );
-    await eventually(() => appliers.every((each) => /\[\d(,\d){3}]/.test(each.output()))).toBe(true);
-    await eventually(() => routesIn(target)).toEqual(await routesBySql(source));
-
-    const rows = await openRows({ url: target });
-    onTestFinished(() => rows.close());
-    const table = rows.table<any>({ name: 't_route_info', key: 'route_no', guard: { version: 'version' } });
-    let edits = 0;
-    let editing = true;
-    const application = (async () => {
-      while (editing) {
-        const { ok } = await table.update(`R${edits % 200}`, (row) => ({ dock: row.dock + 1 }));
-        edits += Number(ok);
-      }
-    })();
-
-    // Capture dies with events published and its position not stored, and the applier in mid-transaction.
-    const kills = Promise.all([
-      ofCapture.once(/UPDATE lastunit_sync_checkpoints/, 'freezeBefore').then(async () => {
-        await capture.kill();
-        ofCapture.cutAll();
-        await child('capture', config, /following/);
-      }),
-      ofApplier.once(WRITES_TARGET, 'freezeAfter').then(async () => {
-        await appliers[0].kill();
-        ofApplier.cutAll();
-        await child('apply', config, /joined the group/);
-      }),
-    ]);
-    for (let first = 1; first <= 20_000; first += 1000) {
-      const orders = Array.from({ length: 1000 }, (_, n) => `(${first + n}, 'R${n % 200}', '${slot(1 + (n % 7))}')`);
-      await runSql(source, `INSERT INTO t_route_order VALUES ${orders}`);
-    }
-    await runSql(source, `UPDATE t_route_order SET route_time = '${slot(20)}' WHERE id % 3 = 0`);
-    await runSql(source, "UPDATE t_route_order SET route_no = CONCAT('R', id * 7 % 199) WHERE id % 4 = 0");
-    await kills;
-    await runSql(source, 'DELETE FROM t_route_order WHERE id % 5 = 0', "UPDATE t_route SET route_name = 'Last'");
-
-    const totals = await rowsOf(
-      source,
-      `SELECT route_no, COUNT(id) AS orders, CAST(COALESCE(SUM(id * LEFT(route_time, 2)), 0) AS SIGNED) AS total
-        FROM t_route LEFT JOIN t_route_order USING (route_no) GROUP BY route_no ORDER BY route_no`,
-    );
-    await eventually(() => rowsOf(target, 'SELECT route_no, orders, total FROM t_route_info ORDER BY 1')).toEqual(
-      totals,
-    );
-    await eventually(() => routesIn(target)).toEqual(await routesBySql(source));
-    editing = false;
-    await application;
-    expect(edits).toBeGreaterThan(0);
-    expect(Number((await rowsOf(target, 'SELECT SUM(dock) AS edits FROM t_route_info'))[0].edits)).toBe(edits);
-    const partitions = await admin.fetchTopicOffsets(kafka.topic);
-    expect(partitions.filter(({ high }) => Number(high) > 0)).toHaveLength(8);
-    const { status, stdout } = await cli(['verify', config, '--json']);
-    expect([status, JSON.parse(stdout)]).toMatchObject([0, { rows: 16_200, parked: 0 }]);
-  });
+  afterAll(() => server?.kill());
 
   test('an applier that dies with events in work resumes at the first of them', async () => {
     const [kafka, url] = [await onePartition(), await newTarget('mariadb')];
@@ -206,7 +87,11 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', .
     expect((await sync.parked()).items).toMatchObject([{ origin: `${kafka.topic}/0@4`, event: '{"op":' }]);
   });
 
-  test('messages that Kafka removed before they were applied are reported', async () => {
+  test.each([
+    ['removed unread messages', '2', false, 1],
+    ["removed unread messages and the group's offsets", '2', true, 1],
+    ["removed read messages and the group's offsets", '1', true, 0],
+  ])('where Kafka has %s, the gaps are counted rightly', async (_, offset, forgets, gaps) => {
     const [kafka, url] = [await onePartition(), await newTarget()];
     const sync = await open(routesConfig(url, { kafka }));
     const first = sync.start('apply');
@@ -214,25 +99,58 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', .
     await eventually(() => committed(kafka)).toBe(1);
     await first.stop();
     await send(kafka, route(2, 'R2'), route(3, 'R3'));
-    await admin.deleteTopicRecords({ topic: kafka.topic, partitions: [{ partition: 0, offset: '2' }] });
+    await rig.admin.deleteTopicRecords({ topic: kafka.topic, partitions: [{ partition: 0, offset }] });
+    if (forgets) await rig.admin.deleteGroups([kafka.group]);
     sync.start('apply');
-    await eventually(() => routesIn(url)).toEqual({ R1: 'North ', R3: 'North ' });
-    expect((await sync.parked()).items).toMatchObject([{ kind: 'gap', reason: expect.stringMatching(/--repair/) }]);
+    await eventually(() => routesIn(url)).toMatchObject({ R1: 'North ', R3: 'North ' });
+    const gap = { kind: 'gap', reason: expect.stringMatching(/--repair/) };
+    expect((await sync.parked()).items).toMatchObject(Array(gaps).fill(gap));
+  });
+
+  test('an idle applier sleeps', async () => {
+    const applier = await child(
+      'apply',
+      configFile(routesConfig(await newTarget(), { kafka: await onePartition() })),
+      /joined/,
+    );
+    const wakes = () =>
+      Number(/^voluntary_ctxt_switches:\s*(\d+)/m.exec(readFileSync(`/proc/${applier.pid}/status`, 'utf8'))?.[1]);
+    const before = wakes();
+    await sleep(1000);
+    expect(wakes() - before).toBeLessThan(100);
   });
 
   test('each type comes through unchanged, over TLS and with a password', async () => {
-    const source = await newSource(server, ["SET time_zone = '+08:00'", CREATE_TYPED, insertTyped(1)]);
-    const kafka = { ...settings(), ...broker.secured };
+    const source = await newSource(server, ["SET time_zone = '+08:00'", ...MYSQL_TYPES.create, MYSQL_TYPES.insert(1)]);
+    const kafka = { ...settings(), ...rig.broker.secured };
     const { seen, config } = typedConfig(await newTarget('sqlite', SEEN), { source: { url: source }, kafka });
     (await open(config)).start('run');
-    await eventually(() => seen.get(1)).toEqual(typedRow(1));
-    await runSql(source, "SET time_zone = '+08:00'", insertTyped(2));
-    await eventually(() => seen.get(2)).toEqual(typedRow(2));
+    await eventually(() => seen.get(1)).toEqual(MYSQL_TYPES.row(1));
+    await runSql(source, "SET time_zone = '+08:00'", MYSQL_TYPES.insert(2));
+    await eventually(() => seen.get(2)).toEqual(MYSQL_TYPES.row(2));
+  });
+
+  test('a SCRAM password is accepted', async () => {
+    const [kafka, url] = [await onePartition(), await newTarget()];
+    await send(kafka, route(1, 'R1'));
+    const sasl = { ...rig.broker.secured.sasl, mechanism: 'scram-sha-512' };
+    const sync = await open(routesConfig(url, { kafka: { ...kafka, ...rig.broker.secured, sasl } }));
+    await Promise.race([sync.start('apply').done, eventually(() => routesIn(url)).toEqual({ R1: 'North ' })]);
+  });
+
+  test('a broker whose certificate is not trusted is refused', async () => {
+    const sync = await open(
+      routesConfig(await newTarget(), { kafka: { ...settings(), ...rig.broker.secured, ssl: true } }),
+    );
+    await expect(sync.apply()).rejects.toMatchObject({
+      code: 'kafka_refused',
+      message: expect.stringMatching(/certificate.*kafka.ssl/),
+    });
   });
 
   test('a wrong password is an error that does not show it', async () => {
-    const sasl = { ...broker.secured.sasl, password: 'hunter2' };
-    const config = routesConfig(await newTarget(), { kafka: { ...settings(), ...broker.secured, sasl } });
+    const sasl = { ...rig.broker.secured.sasl, password: 'hunter2' };
+    const config = routesConfig(await newTarget(), { kafka: { ...settings(), ...rig.broker.secured, sasl } });
     const { status, stdout, stderr } = await cli(['apply', configFile(config)]);
     expect([status, stderr]).toEqual([3, expect.stringMatching(/Kafka: SASL PLAIN authentication failed/)]);
     expect(stdout + stderr).not.toContain('hunter2');
@@ -241,7 +159,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', .
   test.each(['gzip', 'snappy', 'lz4', 'zstd'])('a topic that is compressed with %s is read', async (value) => {
     const [kafka, url] = [settings(), await newTarget()];
     const configEntries = [{ name: 'compression.type', value }];
-    await admin.createTopics({ topics: [{ topic: kafka.topic, configEntries }], waitForLeaders: false });
+    await rig.admin.createTopics({ topics: [{ topic: kafka.topic, configEntries }], waitForLeaders: false });
     const orders = Array.from({ length: 2000 }, (_, id) => order(2, id, 'R1', id === 1999 ? 9 : 8));
     await send(kafka, route(1, 'R1'), ...orders);
     const sync = await open(routesConfig(url, { kafka }));
@@ -259,13 +177,13 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', .
     const sync = await open(routesConfig(url, { source: { url: source }, kafka: settings() }));
     sync.start('run');
     await eventually(() => routesIn(url)).toEqual({ R1: 'North ' });
-    await broker.kill();
+    await rig.broker.kill();
     const [{ Position: end }] = await rowsOf(source, 'SHOW MASTER STATUS');
     await runSql(source, `INSERT INTO t_route_order VALUES (1, 'R1', '${slot(8)}')`);
     await eventually(() => sync.log.text()).toMatch(/trying again.*Kafka/);
     const [{ checkpoint }] = await rowsOf(url, 'SELECT checkpoint FROM lastunit_sync_checkpoints');
     expect(JSON.parse(checkpoint).offset).toBeLessThanOrEqual(end);
-    await broker.restart();
+    await rig.broker.restart();
     await eventually(() => routesIn(url)).toEqual({ R1: `North ${slot(8)}` });
   });
 });

@@ -37,3 +37,12 @@ export async function open(config: any, options: object = {}) {
 
 export const eventually = <Value>(read: () => Value | Promise<Value>) =>
   expect.poll(read, { timeout: 90_000, interval: 100 });
+
+/** Starts `run`, and waits until the source's log is being followed. */
+export async function following(sync: Awaited<ReturnType<typeof open>>) {
+  const follows = () => sync.log.text().split('following').length;
+  const before = follows();
+  const run = sync.start('run');
+  await Promise.race([run.done, eventually(follows).toBeGreaterThan(before)]);
+  return run;
+}

@@ -1,22 +1,39 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Connection } from '../../db/connection.js';
 import type { Persist } from '../persist.js';
+import type { Plan } from '../plan.js';
 import type { Progress } from '../progress.js';
-import { type Parking, park, unpark } from '../store/parked.js';
+import { raiseNotes, removeNotes } from '../store/notes.js';
+import { gapParking, type Parking, park, unpark } from '../store/parked.js';
 import { readState, requireShape } from '../store/state.js';
 import type { Store } from '../store/store.js';
 import { TargetTable } from '../target/table.js';
 import { GroupCache } from './group-cache.js';
+import { Postponed } from './postponed.js';
 import { belowFloor, storeChanges, touch } from './store-changes.js';
-import type { Work } from './work.js';
+import { Work } from './work.js';
 import { GroupWriter, type Written } from './write-groups.js';
 
 const BATCH_SIZE_MAX = 10_000;
+/** With this many events waiting, deriving is postponed. */
+const FAR_BEHIND = 2000;
+/** Postponed groups wait this long for events that were expected and do not come. */
+const IDLE_MS = 1000;
 
 interface Waiting {
   work: Work;
+  catchesUp: boolean;
   resolve(): void;
   reject(error: unknown): void;
+}
+
+/** One gap for each table, however many of its rows are in doubt. */
+function unorderedGaps({ scope, tables }: Plan, rowIds: readonly string[]): Parking[] {
+  return [...tables.values()].flatMap(({ name, idPrefix }) => {
+    const key = rowIds.find((id) => id.startsWith(idPrefix))?.slice(idPrefix.length);
+    const problem = `A change to the row ${key} cannot be ordered against the stored one, as happens when the producer moves to another server`;
+    return key === undefined ? [] : [gapParking(scope, name, problem)];
+  });
 }
 
 /**
@@ -26,6 +43,8 @@ interface Waiting {
 export class Applier {
   private readonly waiting: Waiting[] = [];
   private readonly cache = new GroupCache();
+  private readonly postponed: Postponed;
+  private idle: NodeJS.Timeout | undefined;
   private target: TargetTable | undefined;
   private draining: Promise<void> | undefined;
 
@@ -35,20 +54,27 @@ export class Applier {
     private readonly persist: Persist,
     /** A repair is what brings the images into the config's shape. */
     private readonly anyShape = false,
-  ) {}
+  ) {
+    this.postponed = new Postponed(store);
+  }
 
   /** Resolves once the work is committed. */
   async submit(work: Work): Promise<void> {
     this.progress.skipped(work.otherTables);
     if (work.size === 0) return;
-    const committed = new Promise<void>((resolve, reject) => this.waiting.push({ work, resolve, reject }));
-    this.draining ??= this.drain();
-    await this.progress.pending(work.oldestMs, committed);
+    await this.progress.pending(work.oldestMs, this.enqueue(work, false));
   }
 
-  /** Resolves once nothing is under way. */
-  async settled(): Promise<void> {
+  /** Derives the groups that any applier has postponed. */
+  catchUp(): Promise<void> {
+    return this.enqueue(new Work(), true);
+  }
+
+  /** Resolves once nothing is under way, and nothing of this applier's is postponed. */
+  async finish(): Promise<void> {
     await this.draining;
+    clearTimeout(this.idle);
+    if (this.postponed.any) await this.catchUp();
   }
 
   /** Has the next batch read the target's columns again, which may have been altered. */
@@ -56,7 +82,14 @@ export class Applier {
     this.target = undefined;
   }
 
+  private enqueue(work: Work, catchesUp: boolean): Promise<void> {
+    const committed = new Promise<void>((resolve, reject) => this.waiting.push({ work, catchesUp, resolve, reject }));
+    this.draining ??= this.drain();
+    return committed;
+  }
+
   private async drain(): Promise<void> {
+    clearTimeout(this.idle);
     while (this.waiting.length > 0) {
       // Lets the other partitions of the same fetch join.
       await nextTurn();
@@ -67,7 +100,7 @@ export class Applier {
       });
       const batch = this.waiting.splice(0, full < 0 ? this.waiting.length : full + 1);
       try {
-        await this.persist(() => this.commit(batch.map(({ work }) => work)));
+        await this.run(batch, size);
         for (const { resolve } of batch) resolve();
       } catch (error) {
         // Work that came later must not be committed past work that failed.
@@ -75,14 +108,32 @@ export class Applier {
       }
     }
     this.draining = undefined;
+    // A failure here leaves the notes stored, and the next batch or retry meets it again.
+    if (this.postponed.any) this.idle = setTimeout(() => this.catchUp().catch(() => {}), IDLE_MS).unref();
   }
 
-  private async commit(works: readonly Work[]): Promise<void> {
+  private async run(batch: readonly Waiting[], size: number): Promise<void> {
+    const { postponed, progress } = this;
+    const works = batch.map(({ work }) => work);
+    const behind = works.reduce((sum, work) => sum + work.behind, 0) >= FAR_BEHIND;
+    const mayWait = (behind || (postponed.any && size >= FAR_BEHIND)) && works.every((work) => !work.groups.length);
+    if (size > 0) await this.persist(() => this.commit(works, mayWait));
+    if (postponed.any) {
+      progress.postponedSinceMs = Math.min(progress.postponedSinceMs, ...works.map(({ oldestMs }) => oldestMs));
+    }
+    const caughtUp = postponed.any && !behind && this.waiting.length === 0;
+    if (!caughtUp && !postponed.isDue && !batch.some(({ catchesUp }) => catchesUp)) return;
+    await this.persist(() => postponed.derive((work) => this.commit([work], false)));
+    progress.postponedSinceMs = Number.POSITIVE_INFINITY;
+  }
+
+  private async commit(works: readonly Work[], mayWait: boolean): Promise<void> {
     const { database, dialect } = this.store;
     const target = this.target ?? (await TargetTable.describe(this.store));
     this.target = target;
     const begin = [...database.dialect.begin, ...dialect.checkAtOnce];
-    const done = await database.transaction((connection) => this.apply(connection, target, works), begin);
+    const done = await database.transaction((connection) => this.apply(connection, target, works, mayWait), begin);
+    this.postponed.noted(done.postponed);
     for (const [id, known] of done.groups) this.cache.keep(id, known);
     const changes = works.reduce((sum, work) => sum + work.changes.length, 0);
     this.progress.committed(
@@ -95,32 +146,52 @@ export class Applier {
     connection: Connection,
     target: TargetTable,
     works: readonly Work[],
-  ): Promise<Written & { stored: number }> {
+    mayWait: boolean,
+  ): Promise<Written & { stored: number; postponed: string[] }> {
     const { store } = this;
     const state = await readState(store, connection);
     if (!this.anyShape) requireShape(store, state);
-    const { touches, stored } = await storeChanges(
+    const { touches, stored, unordered } = await storeChanges(
       store,
       connection,
       works.flatMap((work) => work.changes),
       state,
     );
     const again = works.flatMap((work) => work.groups);
-    for (const { id, key } of again) touch(touches, id, key);
+    for (const { id, key } of again) {
+      touch(touches, id, key);
+      // A postponed change does not raise its group's revision, so the cache cannot tell that it lacks one.
+      this.cache.remove(id);
+    }
+    // What an event says of a row's past is not stored, so its group cannot wait.
+    const waits = mayWait && touches.size > 0 && [...touches.values()].every(({ formerRows }) => !formerRows.size);
+    if (waits) await this.postponed.note(connection, touches);
     const toOwn = new Set(again.filter(({ own }) => own).map(({ id }) => id));
     const written: Written =
-      touches.size > 0
+      touches.size > 0 && !waits
         ? await new GroupWriter(store, target, this.cache, connection).write(touches, toOwn)
         : { rows: 0, parkings: [], groups: new Map() };
 
     const mended = ({ position }: Parking): boolean => Boolean(position && belowFloor(position, state));
     const offered = works.flatMap((work) => work.parkings);
     const parkings = offered.filter((parking) => !mended(parking));
+    parkings.push(...unorderedGaps(store.plan, unordered));
     await park(store, connection, parkings);
+    await raiseNotes(store, connection, new Map(works.flatMap((work) => [...work.marks])));
+    await removeNotes(
+      store,
+      connection,
+      works.flatMap((work) => work.spentNotes),
+    );
     await unpark(connection, [
       ...works.flatMap((work) => work.unparked),
       ...offered.filter(mended).map(({ id }) => id),
     ]);
-    return { ...written, stored, parkings: [...written.parkings, ...parkings] };
+    return {
+      ...written,
+      stored,
+      postponed: waits ? [...touches.keys()] : [],
+      parkings: [...written.parkings, ...parkings],
+    };
   }
 }

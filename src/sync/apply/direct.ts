@@ -19,6 +19,8 @@ function addChanges(plan: Plan, work: Work, event: Captured, position: string): 
 /** Hands captured events to an applier in the same process. Only one that will be parked is written out as a message. */
 export function workOf(plan: Plan, events: readonly Captured[]): Work {
   const work = new Work();
+  // A batch is what came while the last one was applied, so about as many will follow.
+  work.behind = events.length;
   for (const event of events) {
     const position = binlogPosition(event.generation, event, event.row);
     if (!event.unlogged && addChanges(plan, work, event, position)) continue;

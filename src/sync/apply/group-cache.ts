@@ -37,7 +37,7 @@ export class GroupCache {
     }
   }
 
-  private remove(id: string): KnownGroup | undefined {
+  remove(id: string): KnownGroup | undefined {
     const known = this.groups.get(id);
     this.groups.delete(id);
     this.bytes -= known?.bytes ?? 0;

@@ -8,6 +8,7 @@ import { Work } from './work.js';
 export async function retryParked(applier: Applier, signal?: AbortSignal): Promise<void> {
   const { plan } = applier.store;
   applier.forgetTarget();
+  await applier.catchUp();
   for await (const page of scanParked(applier.store)) {
     if (signal?.aborted) return;
     const work = new Work();

@@ -1,8 +1,9 @@
 import type { Connection } from '../../db/connection.js';
 import type { SourceRow, SourceValue } from '../config.js';
 import type { Change, Image } from '../events/change.js';
-import { inGeneration, isStale, type Position } from '../events/position.js';
-import { insertImages, readImages, replaceImages } from '../store/images.js';
+import { type Order, orderOf } from '../events/order.js';
+import { inGeneration, type Position } from '../events/position.js';
+import { insertImages, readImages, replaceImages, type StoredImage } from '../store/images.js';
 import type { State } from '../store/state.js';
 import type { Store } from '../store/store.js';
 
@@ -26,39 +27,61 @@ export function touch(touches: Touches, id: string, key: SourceValue): Touch {
 }
 
 export const belowFloor = (position: Position, { generation, floor }: State): boolean =>
-  floor !== null && isStale(inGeneration(position, generation), floor);
+  floor !== null && orderOf(inGeneration(position, generation), floor) === 'older';
 
-function newestOfEach(changes: readonly Change[], state: State): Map<string, Change> {
-  const newest = new Map<string, Change>();
-  for (const given of changes) {
-    const position = inGeneration(given.position, state.generation);
-    // A delete is let through: a repair that was cut short may not have removed the row yet.
-    if (given.image && belowFloor(position, state)) continue;
-    const known = newest.get(given.id);
-    if (known && isStale(position, known.position)) continue;
-    newest.set(given.id, position === given.position ? given : { ...given, position });
-  }
-  return newest;
+type Known = Omit<StoredImage, 'id'>;
+
+function orderAgainst(change: Change, known: Known | undefined, { floor }: State, sinceMs: number): Order {
+  const toFloor = floor === null ? 'newer' : orderOf(change.position, floor, sinceMs);
+  const toRow = known && orderOf(change.position, known.position, sinceMs);
+  if (toFloor === 'newer' || toRow === 'older') return toRow ?? 'newer';
+  // A delete is let through to a row from before the floor: a repair that was cut short may not have removed it yet.
+  const isSpent = !known || orderOf(floor as Position, known.position) === 'newer';
+  return !change.image && toFloor === 'older' && isSpent ? (toRow ?? 'newer') : toFloor;
 }
 
-/** Stores the changes that are newer than what is known of their rows, and gives their number and their groups. */
+const knownFrom = ({ position, image }: Change): Known => ({
+  position,
+  text: image?.text ?? null,
+  groupId: image?.group?.id ?? null,
+});
+
+export interface Stored {
+  touches: Touches;
+  stored: number;
+  /** Ids of the rows that have a change which is neither provably newer nor older than their image. */
+  unordered: string[];
+}
+
+/** Stores the changes that are newer than what is known of their rows. */
 export async function storeChanges(
   store: Store,
   connection: Connection,
   changes: readonly Change[],
   state: State,
-): Promise<{ touches: Touches; stored: number }> {
-  const newest = newestOfEach(changes, state);
-  const ids = [...newest.keys()].sort();
+): Promise<Stored> {
+  const ids = [...new Set(changes.map(({ id }) => id))].sort();
   const images = await readImages(store, connection, ids, store.database.dialect.forUpdate);
+  const newest = new Map<string, Change>();
+  const unordered: string[] = [];
+  for (const given of changes) {
+    const position = inGeneration(given.position, state.generation);
+    const change = position === given.position ? given : { ...given, position };
+    const rival = newest.get(change.id);
+    const known = rival ? knownFrom(rival) : images.get(change.id);
+    const order = orderAgainst(change, known, state, store.stampedSinceMs);
+    if (order === 'newer') newest.set(change.id, change);
+    else if (order === 'unknown' && (known?.text ?? null) !== (change.image?.text ?? null)) unordered.push(change.id);
+  }
+
   const touches: Touches = new Map();
   const inserted: Change[] = [];
   const replaced: Change[] = [];
   for (const id of ids) {
-    const change = newest.get(id) as Change;
+    const change = newest.get(id);
+    if (!change) continue;
     const { image, before, position } = change;
     const known = images.get(id);
-    if (known && isStale(position, known.position)) continue;
     const same = known?.text === (image?.text ?? null) && known.groupId === (image?.group?.id ?? null);
     if (same && known.position === position) continue;
     (known ? replaced : inserted).push(change);
@@ -69,5 +92,5 @@ export async function storeChanges(
   }
   await insertImages(connection, inserted);
   await replaceImages(store, connection, replaced);
-  return { touches, stored: inserted.length + replaced.length };
+  return { touches, stored: inserted.length + replaced.length, unordered };
 }

@@ -10,13 +10,19 @@ export class Work {
   readonly unparked: string[] = [];
   /** Groups to derive again, though none of their rows changed. `own` allows a target row to be deleted. */
   readonly groups: (Group & { own: boolean })[] = [];
+  /** How far each Kafka partition has been applied with this work, by the name of its note. */
+  readonly marks = new Map<string, number>();
+  /** Notes of postponed groups that this work settles. */
+  readonly spentNotes: string[] = [];
+  /** How many events are known to wait behind this work. */
+  behind = 0;
   /** Counts of the events that were about other tables. */
   readonly otherTables = new Map<string, number>();
   /** When the source made the oldest of the changes. */
   oldestMs = Number.POSITIVE_INFINITY;
 
   get size(): number {
-    return this.changes.length + this.parkings.length + this.unparked.length + this.groups.length;
+    return this.changes.length + this.parkings.length + this.unparked.length + this.groups.length + this.marks.size;
   }
 
   add(scope: string, { bytes, origin }: Delivery, decoded: Decoded, parkedId?: string): void {
@@ -33,9 +39,5 @@ export class Work {
     }
     for (const change of decoded.changes) this.changes.push(change);
     this.oldestMs = Math.min(this.oldestMs, decoded.atMs ?? this.oldestMs);
-  }
-
-  addGap(scope: string, origin: string, reason: string): void {
-    this.parkings.push({ id: parkingId(scope, origin, reason), kind: 'gap', origin, reason });
   }
 }

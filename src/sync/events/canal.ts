@@ -1,8 +1,9 @@
 import { exactInteger } from '../../db/connection.js';
-import type { TablePlan } from '../plan.js';
-import { double, json, type Reader } from './connect-types.js';
+import type { Plan, TablePlan } from '../plan.js';
+import { double, float, json } from './connect-types.js';
 import { type Fields, isFields, sourceValue, Unreadable } from './json.js';
-import { type Content, eventOfKind, readRow, type TableMessage } from './message.js';
+import { labelReader } from './labels.js';
+import { type Content, eventOfKind, type Reader, readRow, type TableMessage } from './message.js';
 import { shortTime } from './values.js';
 
 const text = (value: unknown): string => String(sourceValue(value));
@@ -21,27 +22,40 @@ const binary: Reader = (value) => {
 /** Canal sends every value as text, and names its MySQL type. */
 const READERS: [RegExp, Reader][] = [
   [/^((tiny|small|medium|big)?int(eger)?|year|bit)\b/i, integer],
-  [/^(float|double|real)\b/i, double],
-  [/^(datetime|timestamp|time)\b/i, (value) => shortTime(text(value))],
+  [/^float\b/i, float],
+  [/^(double|real)\b/i, double],
+  [/^(decimal|numeric)\b/i, (value) => text(value).replace(/^0+(?=\d)/, '')],
+  [/^(datetime|time)\b/i, (value) => shortTime(text(value))],
   [/^((var)?binary|(tiny|medium|long)?blob)\b/i, binary],
   [/^json\b/i, json],
 ];
 
-export function readCanal(message: Fields): TableMessage {
+function readerOfColumn(plan: Plan, type: string, isInitial: boolean): Reader | undefined {
+  if (/^timestamp\b/i.test(type)) return (value) => plan.canalTime(text(value));
+  // The first load is read by a query, which gives labels.
+  if (/^(enum|set)\b/i.test(type)) return isInitial && /'\d+'/.test(type) ? text : labelReader(type);
+  return READERS.find(([like]) => like.test(type))?.[1];
+}
+
+export function readCanal(plan: Plan, message: Fields): TableMessage {
   const read = (table: TablePlan): Content => {
     const kind = text(message.type ?? null).toLowerCase();
     if (kind === 'truncate') return { events: [], unlogged: 'it was truncated' };
     if (kind === 'erase') return { events: [], unlogged: 'it was dropped' };
+    if (kind === 'rename') return { events: [], unlogged: 'it was renamed or replaced' };
     if (message.isDdl === true || kind === 'query') return { events: [] };
     const { data, old, mysqlType } = message;
     if (!Array.isArray(data)) throw new Unreadable('its data is not a list of rows');
-    const types = Object.entries(isFields(mysqlType) ? mysqlType : {});
-    const readers = new Map(types.map(([name, type]) => [name, READERS.find(([like]) => like.test(text(type)))?.[1]]));
+    const types = Object.entries(isFields(mysqlType) ? mysqlType : {}).map(([name, type]): [string, string] => [
+      name,
+      /^(enum|set)$/i.test(text(type)) ? (table.types.get(name) ?? text(type)) : text(type),
+    ]);
+    const readers = new Map(types.map(([name, type]) => [name, readerOfColumn(plan, type, kind === 'init')]));
     const readerOf = (column: string): Reader | undefined => readers.get(column);
     const events = data.map((fields, index) => {
       const changed: unknown = Array.isArray(old) ? old[index] : undefined;
       const oldRow = changed ? readRow(table, changed, readerOf) : undefined;
-      return eventOfKind(table, kind, readRow(table, fields, readerOf), oldRow);
+      return eventOfKind(table, kind === 'init' ? 'insert' : kind, readRow(table, fields, readerOf), oldRow);
     });
     return { events };
   };

@@ -1,10 +1,7 @@
 import { exactInteger } from '../../db/connection.js';
-import type { SourceValue } from '../config.js';
 import { type Fields, isFields, sourceValue, Unreadable } from './json.js';
+import type { Reader } from './message.js';
 import { compactJson, shortFloat, shortTime, unsignedOf } from './values.js';
-
-/** Turns a column's JSON value, never null, into the value that the source holds. */
-export type Reader = (value: unknown) => SourceValue;
 
 const SCALE_MAX = 1000;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
@@ -51,13 +48,18 @@ function whole(value: unknown): bigint {
 const integer: Reader = (value) =>
   typeof value === 'boolean' ? Number(value) : exactInteger(typeof value === 'string' ? unscaled(value) : whole(value));
 
-export function double(value: unknown): number {
+export function double(value: unknown): number | string {
   const text = String(sourceValue(value));
+  // PostgreSQL has these, and JSON has no number for them.
+  if (/^(NaN|-?Infinity)$/.test(text)) return text;
   if (text.trim() === '' || !Number.isFinite(Number(text))) throw new Unreadable('it is not a number');
   return Number(text) + 0;
 }
 
-const float: Reader = (value) => shortFloat(double(value));
+export const float: Reader = (value) => {
+  const number = double(value);
+  return typeof number === 'string' ? number : shortFloat(number);
+};
 
 /** The date and time in UTC that lies `units` after 1970, where a second has `digits` digits of units. */
 function sinceEpoch(units: bigint, digits: number): string {
@@ -99,6 +101,12 @@ export const json: Reader = (value) => (typeof value === 'string' ? compactJson(
 const bits: Reader = (value) =>
   typeof value === 'string' ? exactInteger(unsignedOf(bytes(value).reverse())) : integer(value);
 
+/** MySQL holds a VECTOR as the bytes of its floats. */
+const vector: Reader = (value) => {
+  if (Array.isArray(value)) return Buffer.from(Float32Array.from(value, Number).buffer);
+  throw new Unreadable('it is not a list of numbers');
+};
+
 const variableDecimal: Reader = (value) => {
   if (isFields(value)) return decimal(value.scale as number)(value.value);
   throw new Unreadable('it is not a decimal');
@@ -128,7 +136,15 @@ const BY_SCHEMA = new Map<unknown, Reader>([
   ...['int8', 'int16', 'int32', 'int64'].map((type): [string, Reader] => [type, integer]),
 ]);
 
-export function readerOfField({ name, type, parameters }: Fields): Reader | undefined {
+/** A PostgreSQL array becomes JSON text, in which bytes stay base64. */
+function listOf(items: Fields): Reader {
+  const read = items.type === 'bytes' && !items.name ? undefined : readerOfField(items);
+  return (value) =>
+    sourceValue(read && Array.isArray(value) ? value.map((item) => (item === null ? null : read(item))) : value);
+}
+
+export function readerOfField({ name, type, parameters, items }: Fields): Reader | undefined {
+  if (type === 'array' && isFields(items)) return name === 'io.debezium.data.FloatVector' ? vector : listOf(items);
   if (name !== 'org.apache.kafka.connect.data.Decimal') return BY_SCHEMA.get(name) ?? BY_SCHEMA.get(type);
   const { scale, 'connect.decimal.precision': precision } = isFields(parameters) ? parameters : ({} as Fields);
   // A BIGINT UNSIGNED comes without a precision or, from newer releases, as the far rarer DECIMAL(20,0) would.
@@ -145,11 +161,16 @@ const BY_TYPE = new Map<string, Reader>([
   ['json', json],
   ['bit', bits],
   ['binary', bytes],
+  ['set', (value) => (Array.isArray(value) ? value.join() : sourceValue(value))],
+  ['enum', sourceValue],
 ]);
 
 /** Reads what Debezium sends by default for a column of this MySQL type. */
 export function readerOfType(type: string): Reader | undefined {
-  const spelled = type.toLowerCase().replace(/\s*([(,)])\s*/g, '$1');
+  const spelled = type
+    .toLowerCase()
+    .replace(/\s*([(,)])\s*/g, '$1')
+    .replace(/^(enum|set)\(.*\)$/s, '$1');
   const scale = /^(?:decimal|numeric)\(\d+,(\d+)\)$/.exec(spelled)?.[1];
   if (scale) return decimal(Number(scale));
   const digits = /^datetime\(([0-6])\)$/.exec(spelled)?.[1];

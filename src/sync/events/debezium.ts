@@ -1,9 +1,9 @@
 import type { TablePlan } from '../plan.js';
 import { kept, type RowEvent } from './change.js';
-import { bytes, type Reader, readerOfField } from './connect-types.js';
+import { bytes, readerOfField } from './connect-types.js';
 import { type Fields, isFields, mapRow, stringifyExact, Unreadable } from './json.js';
-import { type Content, readRow, type TableMessage } from './message.js';
-import { binlogPosition, type Coordinates, type Position, SNAPSHOT_ROW } from './position.js';
+import { type Content, type Reader, readRow, type TableMessage } from './message.js';
+import { binlogPosition, type Coordinates, coordinatesOf, type Position, SNAPSHOT_ROW, stamped } from './position.js';
 
 /** The version of what `capture` adds to Debezium's envelope, under `source.lastunit`. */
 const FORMAT = 1;
@@ -29,13 +29,48 @@ function readersOf(table: TablePlan, schema: unknown, own: Fields | undefined): 
   return (column) => table.readers.get(column) ?? readers.get(column);
 }
 
-function positionOf(op: unknown, source: Fields, own: Fields | undefined): Position | undefined {
-  const { file, pos, row, snapshot } = source;
-  if (file === undefined || file === null || file === '') return undefined;
-  if (typeof file !== 'string') throw new Unreadable('source.file is not a name');
+function lsnIn(value: unknown): bigint {
+  if (/^\d{1,19}$/.test(String(value))) return BigInt(value as string);
+  throw new Unreadable('its LSN is not a whole number');
+}
+
+/** `source.sequence` is the text of a list: the LSN of the last commit, and that of the change. */
+function lastCommitOf({ sequence }: Fields): bigint | undefined {
+  const [, last] = /^\[\s*"?(null|\d+)"?\s*,/.exec(typeof sequence === 'string' ? sequence : '') ?? [];
+  return last === undefined ? undefined : last === 'null' ? 0n : lsnIn(last);
+}
+
+export function debeziumPosition(op: unknown, source: Fields): Position | undefined {
+  const { file, pos, row, snapshot, lsn, lastunit: own } = source;
+  // An incremental snapshot's rows are read between other changes, and only their order of arrival says where.
+  if (snapshot === 'incremental') return undefined;
   const inSnapshot = op === 'r' || (Boolean(snapshot) && snapshot !== 'false');
   const index = inSnapshot ? SNAPSHOT_ROW : ((row ?? 0) as number);
-  return binlogPosition(own?.generation as number | undefined, { file, offset: pos as number }, index);
+  const stamp = { atMs: source.ts_ms, server: source.server_id };
+  if (file === undefined || file === null || file === '') {
+    if (lsn === undefined || lsn === null) return undefined;
+    const lastCommit = inSnapshot ? undefined : lastCommitOf(source);
+    return stamped(binlogPosition(undefined, coordinatesOf(lsnIn(lsn)), index), { ...stamp, lastCommit });
+  }
+  if (typeof file !== 'string') throw new Unreadable('source.file is not a name');
+  const at = { file, offset: pos as number };
+  if (isFields(own)) return binlogPosition(own.generation as number | undefined, at, index);
+  return stamped(binlogPosition(undefined, at, index), stamp);
+}
+
+const UNAVAILABLE = '__debezium_unavailable_value';
+/** What Debezium sends for a large value that an update left alone: as text, as bytes, and in a list or a map. */
+const PLACEHOLDER = new RegExp(
+  `^(\\[?"?|\\{")${UNAVAILABLE}("|$)|^${Buffer.from(UNAVAILABLE).toString('base64')}$|^\\[${[...Buffer.from(UNAVAILABLE)]}]$`,
+);
+
+function refusePlaceholders({ name, columns }: TablePlan, after: unknown): void {
+  for (const [column, value] of Object.entries(isFields(after) ? after : {})) {
+    if (columns?.includes(column) === false) continue;
+    if (!PLACEHOLDER.test(typeof value === 'string' ? value : stringifyExact(value))) continue;
+    const remedy = `Run ALTER TABLE ${name} REPLICA IDENTITY FULL, and then sync verify --repair`;
+    throw new Unreadable(`Debezium left out the unchanged value of ${name}.${column}. ${remedy}`);
+  }
 }
 
 export function readDebezium(payload: Fields, schema: unknown): TableMessage {
@@ -44,16 +79,17 @@ export function readDebezium(payload: Fields, schema: unknown): TableMessage {
   const read = (table: TablePlan): Content => {
     const own = isFields(source.lastunit) ? source.lastunit : undefined;
     if (own && own.format !== FORMAT) throw new Unreadable('a newer lastunit captured it. Upgrade this applier');
-    const position = positionOf(op, source, own);
+    const position = debeziumPosition(op, source);
     if (op === 't') return { position, events: [], unlogged: String(own?.unlogged ?? 'it was truncated') };
     if (op !== 'c' && op !== 'r' && op !== 'u' && op !== 'd') throw new Unreadable('its op is not c, r, u, d or t');
+    if (!own && 'lsn' in source) refusePlaceholders(table, after);
     const readers = readersOf(table, schema, own);
     const event: RowEvent = { table };
     if (op === 'd' || (op === 'u' && before)) event.before = readRow(table, before, readers);
     if (op !== 'd') event.after = readRow(table, after, readers);
     return { position, events: [event] };
   };
-  return { database: source.db, table: source.table, atMs: source.ts_ms || payload.ts_ms, read };
+  return { database: source.db, schema: source.schema, table: source.table, atMs: source.ts_ms || payload.ts_ms, read };
 }
 
 function opOf({ before, after, row, unlogged }: Captured): string {
@@ -74,7 +110,7 @@ export function writeDebezium(database: string | undefined, event: Captured): { 
     (row) => row && mapRow(kept(table, row), asBase64),
   );
   const source = {
-    connector: 'mysql',
+    connector: event.file.includes('.') ? 'mysql' : 'postgresql',
     ts_ms: event.atMs,
     snapshot: String(event.row === SNAPSHOT_ROW),
     db: database,

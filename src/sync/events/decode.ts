@@ -2,11 +2,12 @@ import { messageOf } from '../../db/failure.js';
 import type { Plan } from '../plan.js';
 import { readCanal } from './canal.js';
 import { type Change, changesOf } from './change.js';
-import { readDebezium } from './debezium.js';
-import { isFields, parseExact, Unreadable } from './json.js';
-import { readMaxwell } from './maxwell.js';
-import type { TableMessage } from './message.js';
+import { debeziumPosition, readDebezium } from './debezium.js';
+import { type Fields, isFields, parseExact, Unreadable } from './json.js';
+import { maxwellPosition, readMaxwell } from './maxwell.js';
+import type { StatementMessage, TableMessage } from './message.js';
 import type { Position } from './position.js';
+import { effectOf } from './statements.js';
 
 /** A message as it came, from Kafka, a file or the parked table. */
 export interface Delivery {
@@ -37,16 +38,34 @@ function parsed(bytes: Buffer): unknown {
   }
 }
 
+function statementIn(message: Fields): StatementMessage | undefined {
+  const { sql, ddl, source, database } = message;
+  if (typeof ddl === 'string' && isFields(source)) {
+    // Debezium begins each snapshot by describing the tables with DROP and CREATE, which the source never ran.
+    if (source.snapshot && source.snapshot !== 'false') return undefined;
+    return { database: message.databaseName, statement: ddl, position: debeziumPosition('t', source) };
+  }
+  // With binlog_rows_query_log_events, Canal sends each statement as well as its rows.
+  if (typeof sql !== 'string' || message.data || message.isDdl === false) return undefined;
+  return { database, statement: sql, position: maxwellPosition(message) };
+}
+
+function parkedStatement(plan: Plan, message: StatementMessage | undefined, delivery: Delivery): Decoded | undefined {
+  if (!message) return undefined;
+  const { tables = [], unlogged } = effectOf(plan, String(message.database ?? ''), message.statement) ?? {};
+  if (unlogged === undefined) return undefined;
+  const reason = unloggedReason(tables.map(({ name }) => name).join(', '), unlogged);
+  return { kind: 'parked', reason, position: message.position ?? delivery.arrival() };
+}
+
 /** Gives nothing for a message that is about no table: a tombstone, a heartbeat, a schema change, a transaction mark. */
-function recognize(value: unknown): TableMessage | undefined {
-  const envelope = isFields(value) && 'payload' in value ? value : { schema: null, payload: value };
-  const message = envelope.payload;
+function recognize(plan: Plan, message: unknown, schema: unknown): TableMessage | undefined {
   if (message === null) return undefined;
   if (isFields(message)) {
     const { type, status } = message;
-    if ('op' in message) return message.op === 'm' ? undefined : readDebezium(message, envelope.schema);
+    if ('op' in message) return message.op === 'm' ? undefined : readDebezium(message, schema);
     if (message.isDdl === true && !message.table) return undefined;
-    if ('isDdl' in message || Array.isArray(message.data)) return readCanal(message);
+    if ('isDdl' in message || Array.isArray(message.data)) return readCanal(plan, message);
     if (typeof type === 'string' && 'database' in message) {
       return type.startsWith('database-') ? undefined : readMaxwell(message, type);
     }
@@ -63,16 +82,20 @@ function recognize(value: unknown): TableMessage | undefined {
 }
 
 function read(plan: Plan, delivery: Delivery): Decoded {
-  const message = recognize(parsed(delivery.bytes));
+  const value = parsed(delivery.bytes);
+  const { schema, payload } = isFields(value) && 'payload' in value ? value : { schema: null, payload: value };
+  const parked = isFields(payload) && parkedStatement(plan, statementIn(payload), delivery);
+  if (parked) return parked;
+  const message = recognize(plan, payload, schema);
   if (!message) return NOTHING;
   const { database, atMs } = message;
   if (typeof message.table !== 'string') throw new Unreadable('it names no table');
   const table = plan.tables.get(message.table);
-  if (!table || (plan.database && typeof database === 'string' && database !== plan.database)) {
-    return {
-      kind: 'other_table',
-      table: typeof database === 'string' ? `${database}.${message.table}` : message.table,
-    };
+  const differs = (wanted: string | undefined, given: unknown): boolean =>
+    wanted !== undefined && typeof given === 'string' && given !== wanted;
+  if (!table || differs(plan.database, database) || differs(plan.schema, message.schema)) {
+    const parts = [database, message.schema, message.table];
+    return { kind: 'other_table', table: parts.filter((part) => typeof part === 'string').join('.') };
   }
   const { events, unlogged, position = delivery.arrival() } = message.read(table);
   if (unlogged !== undefined) return { kind: 'parked', reason: unloggedReason(table.name, unlogged), position };

@@ -2,18 +2,29 @@ import { messageOf } from '../../db/failure.js';
 import type { SourceRow, SourceValue } from '../config.js';
 import type { TablePlan } from '../plan.js';
 import type { RowEvent } from './change.js';
-import type { Reader } from './connect-types.js';
 import { isFields, sourceValue, Unreadable } from './json.js';
 import type { Position } from './position.js';
+
+/** Turns a column's JSON value, never null, into the value that the source holds. */
+export type Reader = (value: unknown) => SourceValue;
 
 /** One producer's message about a table. */
 export interface TableMessage {
   database: unknown;
+  /** On PostgreSQL. */
+  schema?: unknown;
   table: unknown;
   /** When the source made the change, in milliseconds since 1970. */
   atMs: unknown;
   /** Called only for a table of the config, so that other tables' events cannot be unreadable. */
   read(table: TablePlan): Content;
+}
+
+/** A statement that a producer passes on, which may be about several tables or a whole database. */
+export interface StatementMessage {
+  database: unknown;
+  statement: string;
+  position?: Position | undefined;
 }
 
 export interface Content {

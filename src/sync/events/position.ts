@@ -1,6 +1,6 @@
 import { Unreadable } from './json.js';
 
-/** A place in one server's binlog. */
+/** A place in one server's log. On PostgreSQL, the file is the upper half of an LSN and the offset is the lower. */
 export interface Coordinates {
   file: string;
   offset: number;
@@ -8,7 +8,7 @@ export interface Coordinates {
 
 /**
  * Says which of two changes to a row is the newer. A binlog position is `GENERATION.FILE.OFFSET.ROW` in fixed widths,
- * so that it sorts as text. One by arrival is `~ORIGIN.TIME.SEQUENCE`.
+ * so that it sorts as text. Another producer's is followed by `@` and its stamp. One by arrival is `~ORIGIN.TIME.SEQUENCE`.
  */
 export type Position = string;
 
@@ -45,9 +45,53 @@ export function inGeneration(position: Position, generation: number): Position {
     : position;
 }
 
-export function partsOf(position: Position): { generation: number; fileNumber: number; offset: number } {
-  const [generation = 0, fileNumber = 0, offset = 0] = position.split('.').map((part) => Number.parseInt(part, 36));
-  return { generation, fileNumber, offset };
+export function partsOf(position: Position): Record<'generation' | 'fileNumber' | 'offset' | 'row', number> {
+  const parts = position.split('.').map((part) => Number.parseInt(part, 36));
+  const [generation = 0, fileNumber = 0, offset = 0, row = 0] = parts;
+  return { generation, fileNumber, offset, row: row - 1 };
+}
+
+export const coordinatesOf = (lsn: bigint): Coordinates => ({
+  file: String(lsn >> 32n),
+  offset: Number(BigInt.asUintN(32, lsn)),
+});
+
+export const lsnOf = ({ file, offset }: Coordinates): bigint => (BigInt(file) << 32n) + BigInt(offset);
+
+/** What is known of a change besides its place. A time or a server that is not known is 0. */
+export interface Stamp {
+  /** By the source's clock. */
+  atMs: number;
+  server: number;
+  isRepair?: boolean;
+  /** On PostgreSQL, the LSN of the commit before the change's own, or 0 for the first after a snapshot. */
+  lastCommit?: bigint | undefined;
+}
+
+const known = (value: unknown): number => (Number.isSafeInteger(value) && (value as number) > 0 ? Number(value) : 0);
+
+export function stamped(
+  place: Position,
+  stamp: Omit<Stamp, 'atMs' | 'server'> & Record<'atMs' | 'server', unknown>,
+): Position {
+  const numbers = [known(stamp.atMs), known(stamp.server)].map((number) => number.toString(36));
+  const last = stamp.isRepair ? 'r' : (stamp.lastCommit?.toString(16) ?? '');
+  return last || numbers.join() !== '0,0' ? `${place}@${numbers.join('.')}.${last}` : place;
+}
+
+export function placeOf(position: Position): Position {
+  const end = position.indexOf('@');
+  return end < 0 ? position : position.slice(0, end);
+}
+
+export function stampOf(position: Position): Stamp {
+  const [time = '0', server = '0', last] = position.split('@')[1]?.split('.') ?? [];
+  return {
+    atMs: Number.parseInt(time, 36),
+    server: Number.parseInt(server, 36),
+    isRepair: last === 'r',
+    lastCommit: last && last !== 'r' ? BigInt(`0x${last}`) : undefined,
+  };
 }
 
 /** `origin` names one ordered stream, such as a partition, and holds no dot. */
@@ -61,13 +105,4 @@ let lastLocal = 0;
 export function localArrival(): Position {
   lastLocal = Math.max(lastLocal + 1, Date.now() * 1000);
   return arrivalPosition('local', 0, lastLocal);
-}
-
-/** Whether a change at `position`, arriving now, is older than the one at `known`. Of equals the later arrival wins. */
-export function isStale(position: Position, known: Position): boolean {
-  if (position[0] !== ARRIVAL) return known[0] !== ARRIVAL && position < known;
-  const [origin, time = '', sequence = ''] = position.split('.');
-  const [knownOrigin, knownTime = '', knownSequence = ''] = known.split('.');
-  // A lower offset with a later time is from a topic that was made anew.
-  return origin === knownOrigin && sequence < knownSequence && time <= knownTime;
 }

@@ -1,139 +1,86 @@
-import type { Consumer, EachBatchPayload, Kafka, TopicPartitionOffset } from 'kafkajs';
 import type { Applier } from '../apply/applier.js';
 import { Work } from '../apply/work.js';
-import type { KafkaSettings } from '../config.js';
 import { decode } from '../events/decode.js';
 import { digest } from '../events/ids.js';
 import { arrivalPosition } from '../events/position.js';
 import type { Progress } from '../progress.js';
-import { createMissingTopics, kafkaClient, kafkaFailure, kafkaSettings } from './client.js';
-import { addCodecs } from './codecs.js';
+import { readNotes, writeNote } from '../store/notes.js';
+import { gapParking } from '../store/parked.js';
+import { type Bounds, type Fetched, kafkaSettings, type Member, type Partition } from './broker.js';
+import { brokerOf } from './kafkajs/index.js';
 
-const SESSION_TIMEOUT_MS = 30_000;
-const COMMIT_MS = 1000;
-/** Nothing more is fetched until a fetch has been applied, so this bounds the memory that a backlog takes. */
-const FETCH_BYTES_MAX = 6 * 2 ** 20;
-const PARTITIONS_AT_ONCE = 64;
+/** Kafka forgets an idle group's offsets, so the target keeps its own mark of how far each partition was applied. */
+const MARKS = 'kafka/';
 
-/** One membership of the consumer group, from joining until the signal aborts or something fails. */
-export class Membership {
-  private readonly settings: KafkaSettings;
-  private readonly kafka: Kafka;
-  private readonly consumer: Consumer;
-  private readonly heartbeatMs: number;
-  /** Offsets whose events the target has committed, and that Kafka has not been told of. */
-  private readonly applied = new Map<string, TopicPartitionOffset>();
-  private gapNoted: Promise<void> = Promise.resolve();
-  private ended = false;
-  private failure: { error: unknown } | undefined;
-  private onEnd = (): void => {};
+const nameOf = ({ topic, partition }: Partition): string => `${topic}/${partition}`;
+const streamOf = (partition: Partition): string => digest(nameOf(partition)).slice(0, 12);
 
+function lossIn({ oldest, end, committed }: Bounds, mark: number | undefined): string | undefined {
+  const applied = mark ?? committed ?? 0;
+  if (oldest > applied) return 'Kafka removed events before they were applied';
+  if (end < applied) return 'The partition ends before the events that were applied, so it was made anew or cut back';
+  if ((committed ?? 0) > applied) return "The group's offset is past the events that this target has applied";
+  return undefined;
+}
+
+class ApplyingMember implements Member {
   constructor(
     private readonly applier: Applier,
     private readonly progress: Progress,
-  ) {
-    this.settings = kafkaSettings(applier.store.plan);
-    const { group, sessionTimeoutMs = SESSION_TIMEOUT_MS } = this.settings;
-    this.heartbeatMs = Math.min(1000, sessionTimeoutMs / 4);
-    this.kafka = kafkaClient(this.settings, ({ message, topic, partition }) => {
-      // The client skips to the oldest message that is left, and says so only here.
-      if (message.startsWith('Offset out of range')) this.noteGap(`${topic}/${partition}`);
-    });
-    this.consumer = this.kafka.consumer({
-      groupId: group,
-      sessionTimeout: sessionTimeoutMs,
-      heartbeatInterval: this.heartbeatMs,
-      maxBytes: FETCH_BYTES_MAX,
-      maxWaitTimeInMs: this.heartbeatMs / 2,
-      allowAutoTopicCreation: false,
-      retry: { retries: 6, restartOnFailure: async () => false },
-    });
-  }
+    private readonly joined: () => void,
+  ) {}
 
-  async run(signal: AbortSignal, joined: () => void): Promise<void> {
-    const { consumer, settings, progress } = this;
-    const ended = new Promise<void>((resolve) => {
-      this.onEnd = resolve;
-    });
-    const stop = (): void => this.end();
-    signal.throwIfAborted();
-    signal.addEventListener('abort', stop);
-    consumer.on(consumer.events.CRASH, ({ payload }) => this.end({ error: payload.error }));
-    consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
-      this.applied.clear();
-      progress.backlog.clear();
-      progress.log.info({ partitions: payload.memberAssignment }, 'joined the group');
-      joined();
-    });
-    const committer = setInterval(() => void this.commitOffsets(), COMMIT_MS);
-    try {
-      addCodecs();
-      await createMissingTopics(this.kafka, settings);
-      await consumer.connect();
-      await consumer.subscribe({ topics: [settings.topic].flat(), fromBeginning: true });
-      await consumer.run({
-        autoCommit: false,
-        eachBatchAutoResolve: false,
-        partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
-        eachBatch: (payload) => this.apply(payload).catch((error: unknown) => this.end({ error })),
-      });
-      await ended;
-      await this.applier.settled();
-      await this.commitOffsets();
-    } catch (error) {
-      this.end({ error });
-    } finally {
-      clearInterval(committer);
-      signal.removeEventListener('abort', stop);
-      await consumer.disconnect();
+  async assigned(all: Bounds[], cause: 'rebalance' | 'out_of_range'): Promise<void> {
+    const { applier, progress } = this;
+    const { store } = applier;
+    const marks = new Map((await readNotes(store, MARKS)).map(({ name, number }) => [name, number]));
+    for (const bounds of all) {
+      const name = MARKS + streamOf(bounds);
+      const mark = marks.get(name);
+      // Without a mark, the offset that was out of range is all that was known, and the client has just replaced it.
+      const loss = lossIn(bounds, mark ?? (cause === 'out_of_range' ? -1 : undefined));
+      if (!loss) continue;
+      const work = new Work();
+      work.parkings.push(gapParking(store.plan.scope, nameOf(bounds), loss));
+      await applier.submit(work);
+      const { oldest, end, committed = oldest } = bounds;
+      const number = committed > end ? oldest : Math.max(oldest, committed);
+      await writeNote(store, store.database, { name, number, text: '' });
     }
-    if (this.failure) throw kafkaFailure(this.failure.error);
+    if (cause !== 'rebalance') return;
+    // The member that had these partitions may have died with groups postponed.
+    await applier.catchUp();
+    progress.backlog.clear();
+    const partitions: Record<string, number[]> = {};
+    for (const { topic, partition } of all) partitions[topic] = [...(partitions[topic] ?? []), partition];
+    progress.log.info({ partitions }, 'joined the group');
+    this.joined();
   }
 
-  private end(failure?: { error: unknown }): void {
-    this.failure ??= failure;
-    this.ended = true;
-    this.onEnd();
-  }
-
-  private async apply({ batch, resolveOffset, heartbeat }: EachBatchPayload): Promise<void> {
-    await this.gapNoted;
-    if (this.ended) return;
+  async take(fetched: Fetched): Promise<void> {
+    const { messages, next, end } = fetched;
     const { plan } = this.applier.store;
-    const { topic, partition, highWatermark } = batch;
-    const name = `${topic}/${partition}`;
-    const stream = digest(name).slice(0, 12);
+    const [name, stream] = [nameOf(fetched), streamOf(fetched)];
     const work = new Work();
-    for (const { value: bytes, offset, timestamp } of batch.messages) {
+    for (const { value: bytes, offset, timestamp } of messages) {
       if (bytes === null) continue;
       const arrival = (): string => arrivalPosition(stream, Number(timestamp), Number(offset));
       const delivery = { bytes, origin: `${name}@${offset}`, arrival };
       work.add(plan.scope, delivery, decode(plan, delivery));
     }
-    this.progress.backlog.set(name, Number(highWatermark) - Number(batch.firstOffset()));
-    // A rebalance that a heartbeat learns of is dealt with by the client, once this batch is done.
-    const beating = setInterval(() => heartbeat().catch(() => {}), this.heartbeatMs);
-    await this.applier.submit(work).finally(() => clearInterval(beating));
-    const next = Number(batch.lastOffset()) + 1;
-    resolveOffset(batch.lastOffset());
-    this.applied.set(name, { topic, partition, offset: String(next) });
-    this.progress.backlog.set(name, Math.max(0, Number(highWatermark) - next));
+    work.marks.set(MARKS + stream, next);
+    work.behind = Math.max(0, end - next);
+    this.progress.backlog.set(name, work.behind + messages.length);
+    await this.applier.submit(work);
+    this.progress.backlog.set(name, work.behind);
   }
 
-  /** A commit that fails costs only a repeat of events, which changes nothing. */
-  private async commitOffsets(): Promise<void> {
-    const offsets = [...this.applied];
-    if (offsets.length === 0) return;
-    try {
-      await this.consumer.commitOffsets(offsets.map(([, offset]) => offset));
-      for (const [name, offset] of offsets) if (this.applied.get(name) === offset) this.applied.delete(name);
-    } catch {}
+  leaving(): Promise<void> {
+    return this.applier.finish();
   }
+}
 
-  private noteGap(origin: string): void {
-    const work = new Work();
-    const reason = 'Kafka removed events before they were applied. Run sync verify --repair';
-    work.addGap(this.applier.store.plan.scope, origin, reason);
-    this.gapNoted = this.applier.submit(work).catch((error: unknown) => this.end({ error }));
-  }
+/** Applies the topics as one member of the consumer group, until the signal aborts or something fails. */
+export function consume(applier: Applier, progress: Progress, signal: AbortSignal, joined: () => void): Promise<void> {
+  return brokerOf(kafkaSettings(applier.store.plan)).consume(new ApplyingMember(applier, progress, joined), signal);
 }

@@ -1,6 +1,7 @@
 import { type Connection, query } from '../../db/connection.js';
 import { type Sql, sql } from '../../db/sql.js';
 import type { Change } from '../events/change.js';
+import { orderOf } from '../events/order.js';
 import { ARRIVAL, type Position } from '../events/position.js';
 import { chunks, forKeys } from './chunks.js';
 import { inScope, replacing, type Store } from './store.js';
@@ -71,21 +72,19 @@ export async function* readMembers(
   }
 }
 
-const newerThan = (position: Position): Sql => sql`at_position > ${position} AND at_position < ${ARRIVAL}`;
-
 /** Those of the groups that have a row from after a position. */
 export async function groupsNewerThan(
   store: Store,
   groupIds: readonly string[],
   position: Position,
 ): Promise<string[]> {
-  const groups = await forKeys<{ id: string }>(
+  const found = await forKeys<{ id: string; position: Position }>(
     store.database,
     groupIds,
-    (chunk) => sql`SELECT DISTINCT group_id AS id FROM lastunit_sync_images
-      WHERE group_id IN (${sql.join(chunk)}) AND ${newerThan(position)}`,
+    (chunk) => sql`SELECT DISTINCT group_id AS id, at_position AS position FROM lastunit_sync_images
+      WHERE group_id IN (${sql.join(chunk)})`,
   );
-  return groups.map(({ id }) => id);
+  return found.filter((row) => orderOf(position, row.position) === 'older').map(({ id }) => id);
 }
 
 /** Every image that is not a tombstone, a page at a time. */
@@ -110,13 +109,14 @@ export async function newestPosition(store: Store): Promise<Position | undefined
 export async function pruneTombstones(store: Store, floor: Position): Promise<void> {
   const spent = sql`image IS NULL AND at_position < ${floor}`;
   for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
-    const page: Sql = sql`SELECT id FROM lastunit_sync_images WHERE ${inScope(store, after)} AND ${spent} ORDER BY id LIMIT ${PAGE}`;
-    const ids = (await query<{ id: string }>(store.database, page)).rows.map(({ id }) => id);
+    const page: Sql = sql`${SELECT} WHERE ${inScope(store, after)} AND ${spent} ORDER BY id LIMIT ${PAGE}`;
+    const { rows } = await query<StoredImage>(store.database, page);
+    const ids = rows.filter(({ position }) => orderOf(floor, position) === 'newer').map(({ id }) => id);
     await forKeys(
       store.database,
       ids,
       (chunk) => sql`DELETE FROM lastunit_sync_images WHERE id IN (${sql.join(chunk)}) AND ${spent}`,
     );
-    after = ids[PAGE - 1];
+    after = rows[PAGE - 1]?.id;
   }
 }

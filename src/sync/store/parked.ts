@@ -39,6 +39,13 @@ const PAGE = 50;
 export const parkingId = (scope: string, ...parts: (string | Buffer)[]): string =>
   `${scope}event:${digest(parts.map(digest).join()).slice(0, 16)}`;
 
+export const gapParking = (scope: string, origin: string, problem: string): Parking => ({
+  id: parkingId(scope, origin, 'gap'),
+  kind: 'gap',
+  origin,
+  reason: `${problem}. Run sync verify --repair`,
+});
+
 const printable = (text: string): string =>
   text
     .slice(0, TEXT_LENGTH_MAX)
@@ -48,7 +55,9 @@ const printable = (text: string): string =>
 export async function park({ dialect }: Store, connection: Connection, all: readonly Parking[]): Promise<void> {
   const distinct = [...new Map(all.map((parking) => [parking.id, parking])).values()];
   distinct.sort((a, b) => (a.id < b.id ? -1 : 1));
-  const again = dialect.onDuplicate(sql`reason = ${dialect.offered('reason')}, tries = lastunit_sync_parked.tries + 1`);
+  // A gap that opens again takes the new time, so that a repair which began earlier does not discard it.
+  const again = dialect.onDuplicate(sql`reason = ${dialect.offered('reason')}, tries = lastunit_sync_parked.tries + 1,
+    parked_ms = CASE lastunit_sync_parked.kind WHEN 'gap' THEN ${dialect.offered('parked_ms')} ELSE lastunit_sync_parked.parked_ms END`);
   for (const chunk of chunks(distinct, ({ payload, reason }) => (payload?.length ?? 0) + reason.length)) {
     const rows = chunk.map(({ id, kind, origin, reason, position = null, payload = null }) => {
       const cut = payload && payload.length > ROW_BYTES_MAX ? '. Only its first 4 MiB are kept here' : '';

@@ -16,6 +16,16 @@ export interface Checkpoint extends Coordinates {
   server: string;
   /** When the file was begun. After RESET MASTER the same name is another file. */
   fileBegunMs?: number | undefined;
+  /** Every transaction before it, where the source has GTIDs. */
+  gtids?: string | undefined;
+  /** After a failover, until a transaction has been read, only the GTIDs say where it is. */
+  seeking?: true | undefined;
+  /** Events past it may have been published. */
+  unsure?: true | undefined;
+  /** Why the target may be wrong, until that has been published. */
+  doubt?: string | undefined;
+  /** The replication slot, on PostgreSQL. */
+  slot?: string;
   snapshotDone: boolean;
   /** Why the binlog cannot be followed from here. */
   gap?: string | undefined;

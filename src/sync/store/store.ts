@@ -14,6 +14,8 @@ export interface Store {
   database: Database;
   dialect: StoreDialect;
   plan: Plan;
+  /** A stored position that has no time is from before this. */
+  stampedSinceMs: number;
 }
 
 /** Matches this derived table's ids: `0` is the character after the `/` that ends a scope. */
@@ -67,6 +69,7 @@ async function newestFormat(connection: Connection): Promise<number | undefined>
 export const storeOf = (database: Database, plan: Plan): Store => ({
   database,
   plan,
+  stampedSinceMs: 0,
   dialect: STORE_DIALECTS[database.dialect.name],
 });
 

@@ -7,7 +7,8 @@ import type { SourceValue } from '../config.js';
 import { type Group, groupOf } from '../events/change.js';
 import { keyText } from '../events/ids.js';
 import { rowFromText } from '../events/json.js';
-import { isStale, type Position } from '../events/position.js';
+import { orderOf } from '../events/order.js';
+import type { Position } from '../events/position.js';
 import { groupsNewerThan, readImages, type StoredImage, scanImages } from '../store/images.js';
 import type { Store } from '../store/store.js';
 import { comparable, storesAs } from '../target/columns.js';
@@ -91,7 +92,7 @@ export class Comparison {
   }
 
   private isNewer(image: StoredImage | undefined): boolean {
-    return image !== undefined && isStale(this.position, image.position);
+    return image !== undefined && orderOf(this.position, image.position) === 'older';
   }
 
   private async compareImages(rows: readonly SpooledRow[]): Promise<void> {

@@ -3,22 +3,23 @@ import { messageOf } from '../../db/failure.js';
 import { LastunitError } from '../../rules/errors.js';
 import { Applier } from '../apply/applier.js';
 import { retryParked } from '../apply/retry.js';
-import { checkSource } from '../capture/checks.js';
-import { withSnapshot } from '../capture/snapshot.js';
-import { binlogStatus, describeSource, gapBefore, hasBinlog, openSource, type Source } from '../capture/source.js';
 import { type Change, changesOf, type Group, type RowEvent } from '../events/change.js';
+import { CLOCK_STEP_MS } from '../events/order.js';
 import {
   binlogPosition,
-  type Coordinates,
   LAST_ROW,
   localArrival,
   type Position,
   partsOf,
+  placeOf,
   SNAPSHOT_ROW,
+  stamped,
 } from '../events/position.js';
 import type { Persist } from '../persist.js';
 import type { Plan } from '../plan.js';
 import type { Progress } from '../progress.js';
+import { withSource } from '../source/open.js';
+import type { Course, Snapshot, Source } from '../source/source.js';
 import { newestPosition } from '../store/images.js';
 import { discardBefore, totalParked } from '../store/parked.js';
 import { beginGeneration, type Checkpoint, readCheckpoint, readState, saveCheckpoint } from '../store/state.js';
@@ -38,7 +39,7 @@ export interface Verdict {
   differences: { target: number; images: number };
   /** The first hundred. */
   examples: Difference[];
-  /** Why the binlog could not be followed from where it was left. */
+  /** Why the source's log could not be followed from where it was left. */
   gap: string | null;
   repaired: boolean;
   /** Parked events that the repair made needless. */
@@ -49,23 +50,27 @@ export interface Verdict {
 /** How long changes that were on their way at the snapshot are given to arrive. */
 const SETTLE_MS = 1000;
 
-/** Where the binlog was left, and whether it still leads from there to the present. */
-interface Course {
+/** Whether the source's log still leads from where it was left to the present. */
+interface Standing {
   generation: number;
-  checkpoint: Checkpoint | undefined;
   gap: string | undefined;
+  /** Set where stored positions cannot be compared with the source's: after a gap, or a failover not yet followed. */
+  break: string | undefined;
 }
 
-async function courseOf(store: Store, source: Source): Promise<Course> {
+async function standingOf(store: Store, source: Source, checkpoint: Checkpoint | undefined): Promise<Standing> {
   const { generation: current, floor } = await readState(store, store.database);
-  const checkpoint = (await readCheckpoint(store))?.checkpoint;
-  const newest = [floor ?? '', (await newestPosition(store)) ?? ''].sort()[1];
+  const newest = placeOf([floor ?? '', (await newestPosition(store)) ?? ''].sort()[1] ?? '');
   const generation = Math.max(current, (newest && partsOf(newest).generation) || 0);
-  if (!hasBinlog(source)) return { generation, checkpoint, gap: undefined };
-  // Other producers leave no checkpoint. A failover shows in that stored positions lie beyond the binlog's end.
-  const ahead = newest && newest > binlogPosition(generation, await binlogStatus(source.database), LAST_ROW);
-  const gap = checkpoint && (await gapBefore(source, checkpoint));
-  return { generation, checkpoint, gap: gap ?? (ahead ? 'the binlog ends before the stored positions' : undefined) };
+  const end = await source.end();
+  if (!end) return { generation, gap: undefined, break: undefined };
+  const course: Course | undefined =
+    checkpoint && (checkpoint.gap ? { gap: checkpoint.gap } : await source.courseFrom(checkpoint));
+  if (course?.moved) return { generation, gap: undefined, break: 'a repair after a failover was cut short' };
+  // Other producers leave no checkpoint. A failover shows in that stored positions lie beyond the log's end.
+  const ahead = newest > binlogPosition(generation, end, LAST_ROW);
+  const gap = course?.gap ?? (ahead ? "the source's log ends before the stored positions" : undefined);
+  return { generation, gap, break: gap };
 }
 
 function snapshotChanges(plan: Plan, event: RowEvent): Change[] {
@@ -76,17 +81,19 @@ function snapshotChanges(plan: Plan, event: RowEvent): Change[] {
   }
 }
 
-function fillSpool(source: Source, target: TargetTable, spool: Spool): Promise<Coordinates | undefined> {
+async function spooled(source: Source, plan: Plan, target: TargetTable, begins: boolean): Promise<[Spool, Snapshot]> {
   const targetKey = ({ key }: Group): string => spooledKey(target, key);
-  return withSnapshot(source, async (snapshot) => {
+  const spool = await Spool.open();
+  const fill = async (snapshot: Snapshot): Promise<[Spool, Snapshot]> => {
     for await (const { table, rows } of snapshot.chunks()) {
       await spool.add(
-        rows.flatMap((after) => snapshotChanges(source.plan, { table, after })),
+        rows.flatMap((after) => snapshotChanges(plan, { table, after })),
         targetKey,
       );
     }
-    return snapshot.at;
-  });
+    return [spool, snapshot];
+  };
+  return source.withSnapshot(begins, fill).catch((error: unknown) => spool.close().then(() => Promise.reject(error)));
 }
 
 /** Compares again for as long as that finds fewer differences, since those were only lag. */
@@ -107,24 +114,28 @@ async function verifySource(
   progress: Progress,
   persist: Persist,
 ): Promise<Verdict> {
-  await checkSource(source, 'verify', progress.log);
+  const checkpoint = (await readCheckpoint(store))?.checkpoint;
+  await source.check(repairs && checkpoint ? 'resume' : 'verify');
   const target = await TargetTable.describe(store);
-  const { checkpoint, gap, generation: found } = await courseOf(store, source);
+  const { gap, break: broken, generation: found } = await standingOf(store, source, checkpoint);
+  const restarts = Boolean(repairs && broken && checkpoint);
   // The generation begins before the snapshot, so that every change after the snapshot belongs to it.
   const generation =
-    gap && repairs ? await persist(() => beginGeneration(store, found, checkpoint && { ...checkpoint, gap })) : found;
+    broken && repairs
+      ? await persist(() => beginGeneration(store, found, checkpoint && { ...checkpoint, gap: broken }))
+      : found;
+  // Another producer's changes are told from the snapshot by whole seconds, so it gets a second to itself.
+  const standApart = async (): Promise<void> => (repairs && !checkpoint ? sleep(CLOCK_STEP_MS) : undefined);
+  await standApart();
   const startMs = Date.now();
-  const { spool, at } = await persist(async () => {
-    const spool = await Spool.open();
-    const at = await fillSpool(source, target, spool).catch((error: unknown) =>
-      spool.close().then(() => Promise.reject(error)),
-    );
-    return { spool, at };
-  });
+  const [spool, snapshot] = await persist(() => spooled(source, store.plan, target, restarts));
+  const apart = standApart();
   try {
-    const positionIn = (of: number): Position => (at ? binlogPosition(of, at, SNAPSHOT_ROW) : localArrival());
-    // Across a gap, nothing that is stored is newer than the snapshot.
-    const comparedAt = positionIn(gap && !repairs ? generation + 1 : generation);
+    const { at, atMs, serverId: server } = snapshot;
+    // Across a break, nothing that is stored is newer than the snapshot.
+    const place = at && binlogPosition(broken && !repairs ? generation + 1 : generation, at, SNAPSHOT_ROW);
+    const comparedAt: Position =
+      place && !checkpoint ? stamped(place, { atMs, server, isRepair: true }) : (place ?? localArrival());
     const compare = (): Promise<Comparison> => new Comparison(store, target, spool, comparedAt).run();
     const { rows, groups, counts, examples, total } = await (repairs ? compare() : settledComparison(compare));
     let discarded = 0;
@@ -133,8 +144,9 @@ async function verifySource(
       await repair(applier, spool, comparedAt, persist);
       discarded = await discardBefore(store, startMs);
       await retryParked(applier);
-      if (gap && checkpoint && at)
-        await saveCheckpoint(store, generation, { ...at, server: source.server, snapshotDone: true });
+      await snapshot.stored?.();
+      if (restarts && at) await saveCheckpoint(store, generation, at);
+      await apart;
     }
     const parked = await totalParked(store);
     const ok = repairs ? parked === 0 : total === 0 && !gap;
@@ -145,14 +157,6 @@ async function verifySource(
 }
 
 /** Derives from the source afresh, and compares the target and the stored images with that. */
-export async function verify(store: Store, repairs: boolean, progress: Progress, persist: Persist): Promise<Verdict> {
-  const database = await openSource(store.plan);
-  try {
-    const source = await describeSource(database, store.plan).catch((cause: unknown) =>
-      Promise.reject(database.unavailable(cause)),
-    );
-    return await verifySource(store, source, repairs, progress, persist);
-  } finally {
-    await database.close();
-  }
+export function verify(store: Store, repairs: boolean, progress: Progress, persist: Persist): Promise<Verdict> {
+  return withSource(store, progress, (source) => verifySource(store, source, repairs, progress, persist));
 }

@@ -11,7 +11,8 @@ const UNLOGGED: [RegExp, string][] = [
   [/^TRUNCATE\b/i, 'it was truncated'],
   [/^(DROP|CREATE\s+OR\s+REPLACE)\s+TABLE\b/i, 'it was dropped'],
   [/^RENAME\s+TABLE|^ALTER\s.*\bRENAME\s+(?!COLUMN|INDEX|KEY)/is, 'it was renamed or replaced'],
-  [/^ALTER\s.*\b(DROP|TRUNCATE|EXCHANGE)\s+PARTITION\b/is, 'a partition was removed'],
+  [/^ALTER\s.*\b(DROP|TRUNCATE|EXCHANGE|CONVERT)\s+PARTITION\b/is, 'a partition was removed'],
+  [/^ALTER\s.*\b((DISCARD|IMPORT)\s.*TABLESPACE|CONVERT\s+TABLE)\b/is, 'its rows were swapped'],
   [/^(INSERT|UPDATE|DELETE|REPLACE|LOAD)\b/i, 'a session logged a statement in place of its rows'],
 ];
 
@@ -23,19 +24,20 @@ export interface Effect {
   unlogged: string | undefined;
 }
 
-/** What a statement in the binlog did to the config's tables. */
+/** What a statement did to the config's tables. Where the config names no database, any database counts. */
 export function effectOf(plan: Plan, defaultDatabase: string, statement: string): Effect | undefined {
   const text = statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').trim();
   const unlogged = UNLOGGED.find(([like]) => like.test(text))?.[1];
   const dropsDatabase = /^DROP\s+(DATABASE|SCHEMA)\b/i.test(text);
   if (!unlogged && !dropsDatabase && !/^ALTER\s/i.test(text)) return undefined;
   const tables = new Set<TablePlan>();
+  const isOurs = (database: string): boolean => (plan.database ?? database) === database;
   for (const [, database, name = ''] of text.matchAll(REFERENCE)) {
-    if (dropsDatabase && unquoted(name) === plan.database) {
+    if (dropsDatabase && isOurs(unquoted(name))) {
       return { tables: [...plan.tables.values()], unlogged: 'its database was dropped' };
     }
     const table = plan.tables.get(unquoted(name));
-    if (table && (database ? unquoted(database) : defaultDatabase) === plan.database) tables.add(table);
+    if (table && isOurs(database ? unquoted(database) : defaultDatabase)) tables.add(table);
   }
   return tables.size > 0 && !dropsDatabase ? { tables: [...tables], unlogged } : undefined;
 }

@@ -5,3 +5,10 @@ declare module 'lz4js' {
 declare module 'snappyjs' {
   export function uncompress(block: Buffer): Buffer;
 }
+
+declare module 'kafkajs/src/network/requestQueue/index.js' {
+  export default class RequestQueue {
+    pending: unknown[];
+    scheduleCheckPendingRequests(): void;
+  }
+}

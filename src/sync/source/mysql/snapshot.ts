@@ -1,24 +1,19 @@
-import { type Connection, query, type Row } from '../../db/connection.js';
-import { COMMIT } from '../../db/database.js';
-import { DatabaseError } from '../../db/failure.js';
-import { type Sql, sql, type Value } from '../../db/sql.js';
-import type { SourceRow } from '../config.js';
-import type { Coordinates } from '../events/position.js';
-import type { TablePlan } from '../plan.js';
-import { binlogStatus, hasBinlog, type Source, type SourceColumn, texts } from './source.js';
-import { rowNormalizer, selecting } from './source-values.js';
+import { type Connection, query, type Row } from '../../../db/connection.js';
+import { COMMIT } from '../../../db/database.js';
+import { DatabaseError } from '../../../db/failure.js';
+import { type Sql, sql, type Value } from '../../../db/sql.js';
+import type { SourceRow } from '../../config.js';
+import type { Coordinates } from '../../events/position.js';
+import type { TablePlan } from '../../plan.js';
+import { CHUNK_ROWS, type Snapshot } from '../source.js';
+import { binlogStatus, hasBinlog, hasGtids, type Server, type SourceColumn, texts } from './server.js';
+import { rowNormalizer, selecting } from './values.js';
 
-const CHUNK_ROWS = 2000;
 const PRIVILEGE_MISSING = 1227;
 
-/** The source's tables at one moment. */
-export interface Snapshot {
-  /** It holds exactly the transactions before this place. A server without a binlog has none. */
-  at: Coordinates | undefined;
-  chunks(): AsyncGenerator<{ table: TablePlan; rows: SourceRow[] }>;
-}
+type Place = Coordinates & { gtids?: string | undefined };
 
-async function beginOnMariaDb({ database }: Source, connection: Connection): Promise<Coordinates> {
+async function beginOnMariaDb({ database }: Server, connection: Connection): Promise<Coordinates> {
   const results = await connection.run([...database.dialect.beginSnapshot, sql`SHOW STATUS LIKE 'binlog_snapshot_%'`]);
   const status = new Map(
     texts(results.at(-1)?.rows ?? []).map(([name = '', value = '']) => [name.toLowerCase(), value]),
@@ -27,7 +22,8 @@ async function beginOnMariaDb({ database }: Source, connection: Connection): Pro
 }
 
 /** MySQL logs a transaction before it shows it, so the end of the binlog fits a snapshot only while commits are held. */
-function beginOnMySql({ database, plan }: Source, connection: Connection): Promise<Coordinates> {
+function beginOnMySql(source: Server, connection: Connection): Promise<Place> {
+  const { database, plan } = source;
   return database.session(async (locker) => {
     await locker.run([sql`FLUSH TABLES WITH READ LOCK`]).catch((error: unknown) => {
       // Hosted servers allow no global lock.
@@ -38,8 +34,8 @@ function beginOnMySql({ database, plan }: Source, connection: Connection): Promi
     });
     try {
       await connection.run(database.dialect.beginSnapshot);
-      const { file, offset } = await binlogStatus(locker);
-      return { file, offset };
+      const { file, offset, gtids } = await binlogStatus(locker);
+      return { file, offset, gtids: hasGtids(source) ? gtids : undefined };
     } finally {
       await locker.run([sql`UNLOCK TABLES`]);
     }
@@ -62,7 +58,7 @@ function cursorOf(
   };
 }
 
-async function* chunksOf(source: Source, connection: Connection, table: TablePlan): AsyncGenerator<SourceRow[]> {
+async function* chunksOf(source: Server, connection: Connection, table: TablePlan): AsyncGenerator<SourceRow[]> {
   const columns = (source.columns.get(table.name) ?? []).filter(({ name }) => table.columns?.includes(name) ?? true);
   const normalize = rowNormalizer(columns);
   const cursors = table.key.map((key) => cursorOf(table, columns.find(({ name }) => name === key) as SourceColumn));
@@ -89,15 +85,18 @@ async function* chunksOf(source: Source, connection: Connection, table: TablePla
 
 /** Lends a snapshot. Writes to the source go on while it is read. */
 export function withSnapshot<Outcome>(
-  source: Source,
+  source: Server,
   work: (snapshot: Snapshot) => Promise<Outcome>,
 ): Promise<Outcome> {
   return source.database.session(async (connection) => {
-    let at: Coordinates | undefined;
+    let at: Place | undefined;
     if (hasBinlog(source)) at = await (source.isMariaDb ? beginOnMariaDb : beginOnMySql)(source, connection);
     else await connection.run(source.database.dialect.beginSnapshot);
+    const { rows: clock } = await query(connection, sql`SELECT ${source.database.dialect.clockMs} AS ms`);
     const outcome = await work({
-      at,
+      at: at && { ...at, server: source.server, snapshotDone: true },
+      atMs: Number(clock[0]?.ms),
+      serverId: Number(source.settings.get('server_id')),
       async *chunks() {
         for (const table of source.plan.tables.values()) {
           for await (const rows of chunksOf(source, connection, table)) yield { table, rows };

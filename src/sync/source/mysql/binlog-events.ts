@@ -6,19 +6,19 @@ import type {
   UpdateRowsEvent,
   WriteRowsEvent,
 } from '@vlasky/zongji';
-import type { Row } from '../../db/connection.js';
-import type { SourceRow } from '../config.js';
-import type { RowEvent } from '../events/change.js';
-import type { Captured } from '../events/debezium.js';
-import type { TablePlan } from '../plan.js';
-import type { SyncLog } from '../progress.js';
-import type { Checkpoint } from '../store/state.js';
-import type { Source } from './source.js';
-import { rowNormalizer } from './source-values.js';
-import { effectOf } from './statements.js';
-
-/** The binlog cannot be followed past this point. */
-export class Gap extends Error {}
+import type { Row } from '../../../db/connection.js';
+import type { SourceRow } from '../../config.js';
+import type { RowEvent } from '../../events/change.js';
+import type { Captured } from '../../events/debezium.js';
+import { effectOf } from '../../events/statements.js';
+import type { TablePlan } from '../../plan.js';
+import type { SyncLog } from '../../progress.js';
+import type { Checkpoint } from '../../store/state.js';
+import { Gap } from '../source.js';
+import type { Gtids } from './gtids.js';
+import { leaveJsonBinary } from './raw-columns.js';
+import type { Server } from './server.js';
+import { rowNormalizer } from './values.js';
 
 type RowsEvent = (WriteRowsEvent | UpdateRowsEvent | DeleteRowsEvent) & {
   columns_present_bitmap: Buffer;
@@ -36,26 +36,44 @@ function hasAll(bitmap: Buffer | undefined, count: number): boolean {
 /** Turns the binlog's events into those of the config's rows, and keeps the last place that reading can resume at. */
 export class BinlogEvents {
   private readonly tables = new Map<string, { signature: string; normalize(row: Row): SourceRow }>();
+  /** Whether every row that has been read lies before the checkpoint. */
+  whole = true;
+  /** Where the event that is being read starts and ends. */
+  private start = 0;
+  private end = 0;
+  private readonly overheadBytes: number;
+  private inTransaction = false;
   private inXa = false;
   /** Tables that an XA transaction has written. Its rows are logged when it is prepared, and may yet be rolled back. */
   private readonly xaTables = new Set<TablePlan>();
 
   constructor(
-    private readonly source: Source,
+    private readonly source: Server,
     private readonly generation: number,
     public checkpoint: Checkpoint,
+    private readonly gtids: Gtids,
     private readonly log: SyncLog,
-  ) {}
+  ) {
+    if (checkpoint.gtids !== gtids.initial) this.checkpoint = { ...checkpoint, gtids: gtids.initial };
+    this.end = checkpoint.offset;
+    this.overheadBytes = HEADER_BYTES + (source.settings.get('binlog_checksum') === 'NONE' ? 0 : 4);
+  }
 
   read(event: AnyBinlogEvent): Captured[] {
+    // MariaDB 11.4 gives no position to the events inside a transaction. Counting on from its start keeps their order.
+    const length = event.size + this.overheadBytes;
+    this.end = event.nextPosition || this.end + (this.inTransaction ? length : 0);
+    this.start = this.end - length;
+    this.gtids.see(event);
     switch (event.getEventName()) {
       case 'rotate': {
         const { binlogName: file, position: offset } = event as AnyBinlogEvent & {
           binlogName: string;
           position: number;
         };
-        if (file !== this.checkpoint.file)
+        if (file !== this.checkpoint.file || this.checkpoint.seeking)
           this.checkpoint = { ...this.checkpoint, file, offset, fileBegunMs: undefined };
+        this.end = offset;
         return [];
       }
       case 'format':
@@ -65,6 +83,7 @@ export class BinlogEvents {
         this.checkpoint = { ...this.checkpoint, fileBegunMs: event.timestamp };
         return [];
       case 'mariadbgtid':
+        this.inTransaction = !(event as { standalone?: boolean }).standalone;
         this.inXa = (event as { preparedXa?: boolean }).preparedXa === true;
         return [];
       case 'tablemap':
@@ -75,26 +94,37 @@ export class BinlogEvents {
       case 'deleterows':
         return this.rowsOf(event as RowsEvent);
       case 'query':
-        this.resumeAfter(event);
-        return this.statement(event as QueryEvent);
+        return this.query(event as QueryEvent);
       case 'xid':
       case 'xaprepare':
         this.inXa = false;
-        this.resumeAfter(event);
+        this.endTransaction(event);
         return [];
       default:
         return [];
     }
   }
 
-  private resumeAfter({ nextPosition }: AnyBinlogEvent): void {
-    if (nextPosition > this.checkpoint.offset) this.checkpoint = { ...this.checkpoint, offset: nextPosition };
+  private endTransaction({ nextPosition }: AnyBinlogEvent): void {
+    this.inTransaction = false;
+    if (nextPosition <= this.checkpoint.offset) return;
+    const at = { file: this.checkpoint.file, offset: nextPosition };
+    this.checkpoint = { ...this.checkpoint, ...at, gtids: this.gtids.commit(at), seeking: undefined };
+    this.whole = true;
+  }
+
+  private query(event: QueryEvent): Captured[] {
+    const events = this.statement(event);
+    if (/^(BEGIN$|XA START|CREATE .*START TRANSACTION$)/is.test(event.query)) this.inTransaction = true;
+    if (!this.inTransaction || /^(COMMIT|ROLLBACK)$/.test(event.query)) this.endTransaction(event);
+    return events;
   }
 
   private learn(event: TableMapEvent): void {
     const { tableName } = event;
     // Without names in the event, the client would take today's columns for those of an older row.
     if (!event.columnNames) throw new Gap(`a change to ${tableName} was logged without binlog_row_metadata=FULL`);
+    leaveJsonBinary(event);
     const schemas = event.tableMap[event.tableId]?.columnSchemas ?? [];
     const signature = schemas.map(({ COLUMN_NAME, COLUMN_TYPE }) => `${COLUMN_NAME}\0${COLUMN_TYPE}`).join('\0');
     if (this.tables.get(tableName)?.signature === signature) return;
@@ -150,15 +180,14 @@ export class BinlogEvents {
   }
 
   private placed({ table, before, after }: RowEvent, event: AnyBinlogEvent, row: number): Captured {
-    const checksumBytes = this.source.settings.get('binlog_checksum') === 'NONE' ? 0 : 4;
-    const offset = event.nextPosition - event.size - HEADER_BYTES - checksumBytes;
+    this.whole = false;
     return {
       table,
       before,
       after,
       generation: this.generation,
       file: this.checkpoint.file,
-      offset,
+      offset: this.start,
       row,
       atMs: event.timestamp,
     };

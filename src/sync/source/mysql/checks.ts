@@ -1,14 +1,9 @@
-import { query } from '../../db/connection.js';
-import { sql } from '../../db/sql.js';
-import { LastunitError } from '../../rules/errors.js';
-import type { TablePlan } from '../plan.js';
-import type { SyncLog } from '../progress.js';
-import { binlogStatus, hasBinlog, type Source, texts } from './source.js';
-
-interface Finding {
-  problem: string;
-  fix: string;
-}
+import { query } from '../../../db/connection.js';
+import { sql } from '../../../db/sql.js';
+import type { TablePlan } from '../../plan.js';
+import type { SyncLog } from '../../progress.js';
+import { type Finding, missingColumns, refuseFindings } from '../source.js';
+import { binlogStatus, hasBinlog, type Server, texts } from './server.js';
 
 const quoted = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
 
@@ -20,7 +15,7 @@ const SETTINGS: [name: string, wanted: string, why: string][] = [
   ['binlog_transaction_compression', 'OFF', 'compressed transactions cannot be read'],
 ];
 
-function settingFindings(source: Source): Finding[] {
+function settingFindings(source: Server): Finding[] {
   const { settings, isMariaDb } = source;
   const findings = SETTINGS.flatMap(([name, wanted, why]) => {
     const value = settings.get(name) ?? wanted;
@@ -35,13 +30,13 @@ function settingFindings(source: Source): Finding[] {
   return findings;
 }
 
-async function accountOf({ database }: Source): Promise<string> {
+async function accountOf({ database }: Server): Promise<string> {
   const user = texts((await query(database, sql`SELECT CURRENT_USER()`)).rows)[0]?.[0] ?? '';
   const at = user.lastIndexOf('@');
   return `${quoted(user.slice(0, at))}@${quoted(user.slice(at + 1))}`;
 }
 
-async function grantFindings(source: Source, account: string, streams: boolean): Promise<Finding[]> {
+async function grantFindings(source: Server, account: string, streams: boolean): Promise<Finding[]> {
   const grants = texts((await query(source.database, sql`SHOW GRANTS`)).rows).flat();
   const global = grants.map((grant) => /^GRANT (.*) ON \*\.\* TO /.exec(grant)?.[1]).join();
   const needs: [privilege: string, held: boolean, why: string][] = [
@@ -61,7 +56,7 @@ async function grantFindings(source: Source, account: string, streams: boolean):
     }));
 }
 
-async function filterFindings({ database, plan }: Source): Promise<Finding[]> {
+async function filterFindings({ database, plan }: Server): Promise<Finding[]> {
   const { only, except } = await binlogStatus(database);
   const name = plan.database ?? '';
   if (!except.includes(name) && (only.length === 0 || only.includes(name))) return [];
@@ -70,23 +65,18 @@ async function filterFindings({ database, plan }: Source): Promise<Finding[]> {
   ];
 }
 
-async function tableFindings(source: Source, table: TablePlan, account: string): Promise<Finding[]> {
+async function tableFindings(source: Server, table: TablePlan, account: string): Promise<Finding[]> {
   const { name, key } = table;
   const columns = source.columns.get(name) ?? [];
   if (columns.length === 0) {
     const fix = `GRANT SELECT ON ${quoted(source.plan.database ?? '')}.${quoted(name)} TO ${account};`;
     return [{ problem: `The table ${name} is missing, or the user may not read it`, fix }];
   }
-  const names = columns.map((column) => column.name);
-  const missing = (table.columns ?? [...key, table.groupBy]).filter((column) => !names.includes(column));
-  if (missing.length > 0) {
-    return [
-      {
-        problem: `${name} has no column ${missing.join(' or ')}`,
-        fix: `In tables.${name}, choose from ${names.join(', ')}`,
-      },
-    ];
-  }
+  const missing = missingColumns(
+    table,
+    columns.map((column) => column.name),
+  );
+  if (missing.length > 0) return missing;
   const { rows } = await query(
     source.database,
     sql`SELECT index_name FROM information_schema.statistics
@@ -98,7 +88,9 @@ async function tableFindings(source: Source, table: TablePlan, account: string):
   return [{ problem: `tables.${name}.key is not a unique key without nulls`, fix }];
 }
 
-async function cascadeFindings({ database, plan }: Source): Promise<Finding[]> {
+async function cascadeFindings({ database, plan, settings }: Server): Promise<Finding[]> {
+  // From 9.6, MySQL runs cascades above the storage engine, and logs their rows, unless this setting turns that off.
+  if (settings.get('innodb_native_foreign_keys') === 'OFF') return [];
   const { rows } = await query(
     database,
     sql`SELECT table_name, constraint_name, delete_rule, update_rule FROM information_schema.referential_constraints
@@ -113,15 +105,12 @@ async function cascadeFindings({ database, plan }: Source): Promise<Finding[]> {
 }
 
 /** Throws one error that lists everything in the way, each with its fix. Cascading keys are only warned of. */
-export async function checkSource(source: Source, use: 'capture' | 'verify', log: SyncLog): Promise<void> {
+export async function checkServer(source: Server, captures: boolean, log: SyncLog): Promise<void> {
   const account = await accountOf(source);
-  const captures = use === 'capture';
   const findings = captures ? settingFindings(source) : [];
   if (captures || hasBinlog(source)) findings.push(...(await grantFindings(source, account, captures)));
   for (const table of source.plan.tables.values()) findings.push(...(await tableFindings(source, table, account)));
   if (captures && findings.length === 0) findings.push(...(await filterFindings(source)));
   for (const { problem, fix } of await cascadeFindings(source)) log.warn({ fix }, problem);
-  if (findings.length === 0) return;
-  const list = findings.map(({ problem, fix }) => `\n${problem}:\n  ${fix}`).join('');
-  throw new LastunitError('invalid_config', `The source at ${source.database.label} is not ready.${list}`);
+  refuseFindings(source.database, findings);
 }

@@ -1,9 +1,10 @@
-import { exactInteger, type Row } from '../../db/connection.js';
-import { type Sql, sql } from '../../db/sql.js';
-import type { SourceRow, SourceValue } from '../config.js';
-import { sourceValue } from '../events/json.js';
-import { compactJson, shortFloat, shortTime, unsignedOf } from '../events/values.js';
-import type { SourceColumn } from './source.js';
+import { exactInteger, type Row } from '../../../db/connection.js';
+import { type Sql, sql } from '../../../db/sql.js';
+import type { SourceRow, SourceValue } from '../../config.js';
+import { sourceValue } from '../../events/json.js';
+import { compactJson, shortFloat, shortTime, unsignedOf } from '../../events/values.js';
+import { binaryJsonText } from './binary-json.js';
+import type { SourceColumn } from './server.js';
 
 // The snapshot's driver and the binlog's spell some values differently. These bring both to one spelling.
 
@@ -30,7 +31,7 @@ const NORMALIZERS: [RegExp, Normalizer][] = [
   // The binlog holds a year as its distance from 1900, and the year 0000 as 0.
   [/^year/, (value: number) => (value === 1900 ? 0 : value)],
   [/^bit/, (value: Buffer) => exactInteger(unsignedOf(value))],
-  [/^json/, compactJson],
+  [/^json/, (value: string | Buffer) => compactJson(typeof value === 'string' ? value : binaryJsonText(value))],
   [/^enum/, (value: string | undefined) => value ?? ''],
   [/^uuid/, uuid],
 ];
@@ -54,5 +55,6 @@ export function selecting({ name, type }: SourceColumn): Sql {
   const column = sql.id(name);
   if (/^(float|double)/.test(type)) return sql`${column} + 0e0 AS ${column}`;
   if (/^(json|(tiny|medium|long)?text)/.test(type)) return sql`CAST(${column} AS CHAR) AS ${column}`;
+  if (type.startsWith('vector')) return sql`CAST(${column} AS BINARY) AS ${column}`;
   return type.startsWith('inet') ? sql`CAST(${column} AS BINARY(${type === 'inet4' ? 4 : 16})) AS ${column}` : column;
 }

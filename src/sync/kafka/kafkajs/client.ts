@@ -1,15 +1,10 @@
 import kafkajs, { type Kafka, type LogEntry } from 'kafkajs';
-import { messageOf } from '../../db/failure.js';
-import { LastunitError } from '../../rules/errors.js';
-import type { KafkaSettings } from '../config.js';
-import { invalidConfig, type Plan } from '../plan.js';
+import { messageOf } from '../../../db/failure.js';
+import { LastunitError } from '../../../rules/errors.js';
+import type { KafkaSettings } from '../../config.js';
+import './idle.js';
 
 const PARTITIONS = 8;
-
-export function kafkaSettings({ config }: Plan): KafkaSettings {
-  if (config.kafka) return config.kafka;
-  throw invalidConfig('kafka', 'is missing from the config. Without Kafka, use sync run or sync apply --file');
-}
 
 /** The client's own log is noise, since whatever it cannot overcome is thrown. `onError` may pick from it. */
 export function kafkaClient(settings: KafkaSettings, onError: (entry: LogEntry['log']) => void = () => {}): Kafka {
@@ -18,7 +13,8 @@ export function kafkaClient(settings: KafkaSettings, onError: (entry: LogEntry['
     brokers: [...brokers],
     clientId,
     ssl,
-    sasl,
+    // The client writes into this object, and would then use an old password for any copy of it.
+    sasl: sasl && { ...sasl },
     connectionTimeout: 10_000,
     retry: { retries: 4, initialRetryTime: 100 },
     logLevel: kafkajs.logLevel.ERROR,
@@ -31,6 +27,10 @@ export function kafkaFailure(error: unknown): unknown {
   if (!(error instanceof Error) || !error.name.startsWith('KafkaJS')) return error;
   let root = error as Error & { retriable?: boolean; type?: string };
   while (root.cause instanceof Error) root = root.cause;
+  if (/certificate/i.test(root.message)) {
+    const message = `Kafka: ${root.message}. Check the broker's name, and the authority in kafka.ssl`;
+    return new LastunitError('kafka_refused', message, { cause: error });
+  }
   const passing =
     root.retriable ||
     /Connection|NoBrokerAvailable|BrokerNotFound|CoordinatorNotFound|Timeout/.test(root.name) ||

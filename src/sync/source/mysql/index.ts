@@ -1,0 +1,50 @@
+import { openDatabase } from '../../../db/database.js';
+import { sql } from '../../../db/sql.js';
+import { binlogPosition, partsOf } from '../../events/position.js';
+import { invalidConfig } from '../../plan.js';
+import type { Progress } from '../../progress.js';
+import type { Store } from '../../store/store.js';
+import { SNAPSHOT_IDLE_MS, type Source, sourceUrl } from '../source.js';
+import { followBinlog } from './binlog.js';
+import { BinlogEvents } from './binlog-events.js';
+import { checkServer } from './checks.js';
+import { courseFrom } from './course.js';
+import { trackGtids } from './gtids.js';
+import { binlogFiles, binlogStatus, describeServer, hasBinlog, type Server } from './server.js';
+import { withSnapshot } from './snapshot.js';
+
+/** Where the target shares the source's server, each save is itself logged, and would call for the next. */
+const IDLE_SAVE_MS = 60_000;
+
+/** MySQL or MariaDB, read by its binlog. */
+export async function openSource({ plan }: Store, { log }: Progress): Promise<Source> {
+  const database = await openDatabase(sourceUrl(plan), {
+    poolSize: 2,
+    idleTransactionMs: SNAPSHOT_IDLE_MS,
+    // TIMESTAMP columns are read in UTC, as the binlog holds them. A lock that the snapshot waits for stalls writers.
+    onConnect: async (connection) =>
+      void (await connection.run([sql`SET time_zone = '+00:00', lock_wait_timeout = 2`])),
+  });
+  const describe = (): Promise<Server> => describeServer(database, plan);
+  return {
+    database,
+    check: async (use) => checkServer(await describe(), use === 'capture', log),
+    courseFrom: async (checkpoint) => courseFrom(await describe(), checkpoint),
+    withSnapshot: async (_, work) => withSnapshot(await describe(), work),
+    end: async () => (hasBinlog(await describe()) ? binlogStatus(database) : undefined),
+    async checkpointAt({ fileNumber, offset }) {
+      const source = await describe();
+      const found = (await binlogFiles(source)).find(
+        (end) => partsOf(binlogPosition(0, end, 0)).fileNumber === fileNumber && end.offset >= offset,
+      );
+      return found && { file: found.file, offset, server: source.server, gtids: undefined, snapshotDone: true };
+    },
+    async follow(generation, checkpoint, signal) {
+      const source = await describe();
+      const reader = new BinlogEvents(source, generation, checkpoint, await trackGtids(source, checkpoint), log);
+      log.info({ file: checkpoint.file, offset: checkpoint.offset }, 'following the binlog');
+      return { batches: followBinlog(plan, reader, signal), idleSaveMs: IDLE_SAVE_MS };
+    },
+    dropSlot: () => Promise.reject(invalidConfig('source.url', 'is not PostgreSQL, so it has no replication slot')),
+  };
+}

@@ -1,0 +1,86 @@
+import { type Connection, query, type Row } from '../../../db/connection.js';
+import type { Database } from '../../../db/database.js';
+import { DatabaseError } from '../../../db/failure.js';
+import { sql } from '../../../db/sql.js';
+import type { Coordinates } from '../../events/position.js';
+import type { Plan } from '../../plan.js';
+
+export interface SourceColumn {
+  name: string;
+  type: string;
+  nullable: boolean;
+}
+
+/** What the source server says of itself and of the config's tables. */
+export interface Server {
+  database: Database;
+  plan: Plan;
+  isMariaDb: boolean;
+  /** Changes with a failover. */
+  server: string;
+  settings: ReadonlyMap<string, string>;
+  /** Empty for a table that is missing, or that the user may not read. */
+  columns: ReadonlyMap<string, SourceColumn[]>;
+}
+
+const PARSE_ERROR = 1064;
+
+/** Rows of texts. MySQL gives some of its catalog as bytes. */
+export const texts = (rows: readonly Row[]): string[][] => rows.map((row) => Object.values(row).map(String));
+
+export async function describeServer(database: Database, plan: Plan): Promise<Server> {
+  const names = [...plan.tables.keys()];
+  const [variables, ...described] = await database.run([
+    sql`SHOW GLOBAL VARIABLES WHERE variable_name LIKE 'binlog%'
+      OR variable_name IN ('log_bin', 'server_id', 'server_uuid', 'version', 'gtid_mode', 'log_slave_updates',
+        'log_replica_updates', 'innodb_native_foreign_keys')`,
+    ...names.map(
+      (name) => sql`SELECT column_name, column_type, is_nullable FROM information_schema.columns
+        WHERE table_schema = DATABASE() AND table_name = ${name} ORDER BY ordinal_position`,
+    ),
+  ]);
+  const settings = new Map(texts(variables?.rows ?? []) as [string, string][]);
+  const columnsOf = (index: number): SourceColumn[] =>
+    texts(described[index]?.rows ?? []).map(([name = '', type = '', nullable]) => ({
+      name,
+      type,
+      nullable: nullable === 'YES',
+    }));
+  return {
+    database,
+    plan,
+    settings,
+    isMariaDb: /mariadb/i.test(settings.get('version') ?? ''),
+    server: settings.get('server_uuid') ?? `server_id ${settings.get('server_id')}`,
+    columns: new Map(names.map((name, index) => [name, columnsOf(index)])),
+  };
+}
+
+export const hasBinlog = ({ settings }: Server): boolean => settings.get('log_bin') === 'ON';
+
+export const hasGtids = ({ settings, isMariaDb }: Server): boolean => isMariaDb || settings.get('gtid_mode') === 'ON';
+
+/** The binlog's files, the oldest first, each with its length. */
+export async function binlogFiles({ database }: Server): Promise<Coordinates[]> {
+  const { rows } = await query(database, sql`SHOW BINARY LOGS`);
+  return texts(rows).map(([file = '', length]) => ({ file, offset: Number(length) }));
+}
+
+/** The end of the binlog, and the databases that it is limited to or leaves out. */
+export async function binlogStatus(
+  connection: Connection,
+): Promise<Coordinates & { only: string[]; except: string[]; gtids: string }> {
+  const { rows } = await query(connection, sql`SHOW BINARY LOG STATUS`).catch((error: unknown) => {
+    // Its name before MySQL 8.2, and on MariaDB.
+    if (error instanceof DatabaseError && error.code === PARSE_ERROR) return query(connection, sql`SHOW MASTER STATUS`);
+    throw error;
+  });
+  const [file = '', offset, only = '', except = '', gtids = ''] = texts(rows)[0] ?? [];
+  return {
+    file,
+    offset: Number(offset),
+    only: only.split(',').filter(Boolean),
+    except: except.split(','),
+    gtids: gtids.replace(/\s/g, ''),
+  };
+}

@@ -1,0 +1,98 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { runSql, serverKinds } from '../servers/index.js';
+import { BINLOG_SERVERS, ROUTING, routesBySql, routesConfig, routesIn, slot, startSource } from './fixtures.js';
+import { eventually, following, newSource, newTarget, open } from './session.js';
+
+const WITH_GTIDS = {
+  mariadb: ['--log-slave-updates'],
+  mysql: ['--gtid-mode=ON', '--enforce-gtid-consistency'],
+};
+const REPLICATE = {
+  mariadb: (port: number) =>
+    `CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = 'root', MASTER_SSL = 0, MASTER_USE_GTID = slave_pos`,
+  mysql: (port: number) =>
+    `CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = ${port}, SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1`,
+};
+const order = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
+
+describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
+  'with GTIDs on $name',
+  ({ kind, newer }) => {
+    test('capture follows a promoted replica with no repair, and only one that has all it captured', {
+      timeout: 300_000,
+    }, async () => {
+      const start = (id: number) => startSource(kind, [...WITH_GTIDS[kind], `--server-id=${id}`], newer);
+      const [primary, replica] = await Promise.all([start(1), start(2)]);
+      onTestFinished(async () => void (await Promise.all([primary.kill(), replica.kill()])));
+      await runSql(replica.url, REPLICATE[kind](primary.port), 'START REPLICA');
+      // The old server's file numbers end up higher than the new one's.
+      await runSql(primary.url, 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS');
+      const source = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')", order(1)]);
+      const promoted = source.replace(`:${primary.port}`, `:${replica.port}`);
+      const [behind, cutShort, ahead] = [await newTarget(), await newTarget(), await newTarget()];
+      const reading = (target: string, url: string) => open(routesConfig(target, { source: { url } }));
+      const inStep = async (target: string, url: string) =>
+        eventually(() => routesIn(target)).toEqual(await routesBySql(url));
+
+      const runs = [];
+      for (const target of [behind, cutShort, ahead]) runs.push(await following(await reading(target, source)));
+      await runSql(source, order(2));
+      for (const target of [behind, cutShort]) await inStep(target, source);
+      await Promise.all([runs[0].stop(), runs[1].stop()]);
+      // This is what a capture leaves that is killed while it publishes.
+      await runSql(
+        cutShort,
+        `UPDATE lastunit_sync_checkpoints SET checkpoint = json_set(checkpoint, '$.unsure', json('true')) WHERE id LIKE '%/'`,
+      );
+
+      // The replica gets the first of these, and the second is lost with the primary.
+      await runSql(source, 'DELETE FROM t_route_order WHERE id = 1');
+      await eventually(() => routesBySql(promoted).catch(String)).toEqual(await routesBySql(source));
+      await runSql(replica.url, 'STOP REPLICA', 'RESET REPLICA ALL');
+      await runSql(source, order(3));
+      await inStep(ahead, source);
+      await runs[2].stop();
+      await primary.kill();
+      await runSql(promoted, "UPDATE t_route SET route_name = 'Promoted'");
+
+      const sync = await reading(behind, promoted);
+      const run = await following(sync);
+      await inStep(behind, promoted);
+      await run.stop();
+      await runSql(promoted, 'DELETE FROM t_route_order WHERE id = 2', order(4));
+      await following(sync);
+      await inStep(behind, promoted);
+      expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
+
+      const unsure = await reading(cutShort, promoted);
+      await following(unsure);
+      await inStep(cutShort, promoted);
+      expect((await unsure.parked()).items[0].reason).toMatch(/cut short before a failover.*--repair/);
+
+      await expect((await reading(ahead, promoted)).run()).rejects.toThrow(/lacks transactions that were captured/);
+    });
+  },
+);
+
+test.runIf(serverKinds.includes('mariadb'))(
+  'a running capture follows its address to the promoted replica',
+  async () => {
+    const start = (id: number) => startSource('mariadb', [...WITH_GTIDS.mariadb, `--server-id=${id}`]);
+    const [primary, replica] = await Promise.all([start(1), start(2)]);
+    onTestFinished(async () => void (await Promise.all([primary.kill(), replica.kill()])));
+    await runSql(replica.url, REPLICATE.mariadb(primary.port), 'START REPLICA');
+    const source = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')"]);
+    const [promoted, target] = [source.replace(`:${primary.port}`, `:${replica.port}`), await newTarget()];
+    const sync = await open(routesConfig(target, { source: { url: source } }));
+    await following(sync);
+    await runSql(source, order(1));
+    await eventually(() => routesIn(target)).toEqual(await routesBySql(source));
+    await eventually(() => routesBySql(promoted).catch(String)).toEqual(await routesBySql(source));
+    await runSql(replica.url, 'STOP REPLICA', 'RESET REPLICA ALL');
+    await primary.kill();
+    await replica.restart([`--port=${primary.port}`]);
+    await runSql(source, 'DELETE FROM t_route_order', order(2));
+    await eventually(() => routesIn(target)).toEqual({ R1: `North ${slot(2)}` });
+    expect((await sync.parked()).items).toEqual([]);
+  },
+);
