@@ -2,12 +2,12 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runSql } from '../../test/servers/index.js';
 import { configFile, startCli } from '../../test/sync/fixtures.js';
-import { countIn, freshSetting, insertOrders, type Rig } from './rig.js';
+import { allDerived, assertInStep, countIn, freshSetting, insertOrders, type Rig, type Setting } from './rig.js';
 
 const ORDERS_PER_ROUTE = 100;
 const ORDERS_PER_INSERT = 10_000;
 const SAMPLE_MS = 200;
-const WAIT_MS = 1_800_000;
+const WAIT_MS = 3_600_000;
 const STAGES = 5;
 
 export interface Drained {
@@ -16,8 +16,19 @@ export interface Drained {
   peaksMb: number[];
 }
 
-async function drain(command: string, config: string, outcome: string, events: number): Promise<Drained> {
-  const running = await startCli([command, config, '--metrics-port', '0'], /following|joined/);
+async function drain(
+  { program }: Rig,
+  setting: Setting,
+  command: 'capture' | 'apply',
+  events: number,
+): Promise<Drained> {
+  const outcome = command === 'apply' ? 'applied' : 'captured';
+  const running = await startCli(
+    [command, configFile(setting.config), '--metrics-port', '0'],
+    /following|joined/,
+    {},
+    program,
+  );
   const url = `http://127.0.0.1:${/"port":(\d+)/.exec(running.output())?.[1]}/metrics`;
   const startMs = performance.now();
   const peaksMb: number[] = [];
@@ -25,10 +36,12 @@ async function drain(command: string, config: string, outcome: string, events: n
     if (performance.now() > startMs + WAIT_MS) throw new Error(`sync ${command} did not finish:\n${running.output()}`);
     await sleep(SAMPLE_MS);
     const done = countIn(await (await fetch(url)).text(), outcome);
+    if (done >= events) await allDerived(setting.targetUrl);
     const peakKb = Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${running.pid}/status`, 'utf8'))?.[1]);
     while (peaksMb.length < Math.floor(Math.min(1, done / events) * STAGES)) peaksMb.push(peakKb / 1024);
   }
   const perSecond = (events / (performance.now() - startMs)) * 1000;
+  if (command === 'apply') await assertInStep(setting, 'sync apply');
   await running.stop();
   return { perSecond, peaksMb };
 }
@@ -36,14 +49,13 @@ async function drain(command: string, config: string, outcome: string, events: n
 /** Lets orders pile up in the binlog, has `capture` move them all to Kafka, and only then starts `apply`. */
 export async function measureBacklog(rig: Rig, orders: number): Promise<Record<string, Drained>> {
   const routes = Math.ceil(orders / ORDERS_PER_ROUTE);
-  const { sourceUrl, config } = await freshSetting(rig, routes);
-  const path = configFile(config);
-  await (await startCli(['capture', path], /following/)).stop();
+  const setting = await freshSetting(rig, routes);
+  await (await startCli(['capture', configFile(setting.config)], /following/, {}, rig.program)).stop();
   for (let first = 1; first <= orders; first += ORDERS_PER_INSERT) {
-    await runSql(sourceUrl, insertOrders(first, Math.min(orders, first + ORDERS_PER_INSERT - 1), routes));
+    await runSql(setting.sourceUrl, insertOrders(first, Math.min(orders, first + ORDERS_PER_INSERT - 1), routes));
   }
   return {
-    capture: await drain('capture', path, 'captured', orders),
-    apply: await drain('apply', path, 'applied', orders + routes),
+    capture: await drain(rig, setting, 'capture', orders),
+    apply: await drain(rig, setting, 'apply', orders + routes),
   };
 }

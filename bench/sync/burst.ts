@@ -1,10 +1,8 @@
-import assert from 'node:assert/strict';
 import kafkajs from 'kafkajs';
 import { openSync } from 'lastunit/sync';
 import { createPool, type ResultSetHeader, type RowDataPacket } from 'mysql2/promise';
 import { runSql, until } from '../../test/servers/index.js';
-import { routesBySql, routesIn } from '../../test/sync/fixtures.js';
-import { countIn, freshSetting, insertOrders, type Rig, type Setting } from './rig.js';
+import { allDerived, assertInStep, countIn, freshSetting, insertOrders, type Rig, type Setting } from './rig.js';
 
 const ROUTES = 100;
 const WAIT_MS = 600_000;
@@ -12,7 +10,7 @@ const WAIT_MS = 600_000;
 /** Gives the milliseconds from joining the group until the last of the events is committed. */
 type Consumer = (setting: Setting, events: number) => Promise<number>;
 
-async function timed({ config }: Setting, command: 'capture' | 'apply', events: number): Promise<number> {
+async function timed({ config, targetUrl }: Setting, command: 'capture' | 'apply', events: number): Promise<number> {
   let joinedMs = 0;
   const info = (_: object, message: string): void => {
     if (message === 'joined the group') joinedMs ||= performance.now();
@@ -21,6 +19,7 @@ async function timed({ config }: Setting, command: 'capture' | 'apply', events: 
   const outcome = command === 'apply' ? 'applied' : 'captured';
   const done = until(`all to be ${outcome}`, async () => countIn(await sync.metrics(), outcome) >= events, WAIT_MS);
   await Promise.race([sync[command](), done]);
+  await allDerived(targetUrl);
   const elapsedMs = performance.now() - joinedMs;
   await sync.close();
   return elapsedMs;
@@ -78,8 +77,6 @@ export async function measureBurst(rig: Rig, orders: number, consumer: string): 
   await runSql(setting.sourceUrl, insertOrders(1, orders, ROUTES));
   await timed(setting, 'capture', orders + ROUTES);
   const elapsedMs = await CONSUMERS[consumer](setting, orders + ROUTES);
-  const [found, right] = [await routesIn(setting.targetUrl), await routesBySql(setting.sourceUrl)];
-  for (const route in right)
-    assert.equal(found[route], right[route], `${consumer} left route ${route} as ${found[route]}`);
+  await assertInStep(setting, consumer);
   return ((orders + ROUTES) / elapsedMs) * 1000;
 }

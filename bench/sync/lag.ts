@@ -22,7 +22,9 @@ export async function measureLag(rig: Rig, seconds: number, throughKafka: boolea
   const { sourceUrl, targetUrl, config } = await freshSetting(rig, ROUTES);
   const path = configFile({ ...config, derive, kafka: throughKafka ? config.kafka : undefined });
   const processes = await Promise.all(
-    (throughKafka ? ['capture', 'apply'] : ['run']).map((name) => startCli([name, path], /following|joined/)),
+    (throughKafka ? ['capture', 'apply'] : ['run']).map((name) =>
+      startCli([name, path], /following|joined/, {}, rig.program),
+    ),
   );
   await until('the snapshot', async () => (await rowsOf(targetUrl, 'SELECT 1 FROM t_route_info')).length === ROUTES);
   const [source, target] = [createPool({ uri: sourceUrl, connectionLimit: 16 }), createPool(targetUrl)];

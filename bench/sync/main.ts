@@ -1,8 +1,9 @@
 import { cpus } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { startDatabase } from '../../test/servers/index.js';
+import { releaseBuild, startDatabase } from '../../test/servers/index.js';
 import { startKafka } from '../../test/servers/kafka.js';
-import { startSource } from '../../test/sync/fixtures.js';
+import { CLI, startSource } from '../../test/sync/fixtures.js';
 import { type Figures, median, medians } from '../stock/measure.js';
 import { measureBacklog } from './backlog.js';
 import { CONSUMERS, measureBurst } from './burst.js';
@@ -15,6 +16,8 @@ const { values: flags } = parseArgs({
     orders: { type: 'string', default: '10000' },
     seconds: { type: 'string', default: '10' },
     backlog: { type: 'string', default: '1000000' },
+    // A commit, such as a release's, whose lag and backlog are measured in the same run.
+    against: { type: 'string' },
   },
 });
 const parts = flags.parts.split(',');
@@ -25,7 +28,15 @@ const row = (name: string, figures: number[], ...rest: string[]): void =>
   );
 
 const [broker, source, target] = await Promise.all([startKafka(), startSource('mariadb'), startDatabase('mariadb')]);
-const rig = { brokers: broker.brokers, source, target };
+const rig = { brokers: broker.brokers, source, target, program: CLI };
+const builds: [name: string, rig: typeof rig][] = [['', rig]];
+if (flags.against) {
+  builds.push([
+    ` at ${flags.against}`,
+    { ...rig, program: join(await releaseBuild(flags.against), 'dist/cli/main.js') },
+  ]);
+}
+const ratio = (ours: number, theirs: number): string[] => (flags.against ? [`${(ours / theirs).toFixed(2)}x`] : []);
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 
 if (parts.includes('burst')) {
@@ -39,19 +50,29 @@ if (parts.includes('burst')) {
 }
 
 if (parts.includes('lag')) {
-  console.log('\nLag: changes a second, median ms, p99 ms');
+  console.log("\nLag: changes a second, median ms, p99 ms, and this p99 over the row's");
   for (const throughKafka of [true, false]) {
-    const all: Figures[] = [];
-    while (all.length < rounds) all.push(await measureLag(rig, Number(flags.seconds), throughKafka));
-    const { perSecond, p50Ms, p99Ms } = medians(all);
-    row(throughKafka ? '`capture`, Kafka, `apply`' : '`run`, without Kafka', [perSecond, p50Ms, p99Ms]);
+    const all = builds.map((): Figures[] => []);
+    for (let round = 0; round < rounds; round++) {
+      for (const [index, [, each]] of builds.entries())
+        all[index].push(await measureLag(each, Number(flags.seconds), throughKafka));
+    }
+    const path = throughKafka ? '`capture`, Kafka, `apply`' : '`run`, without Kafka';
+    for (const [index, { perSecond, p50Ms, p99Ms }] of all.map(medians).entries()) {
+      row(path + builds[index][0], [perSecond, p50Ms, p99Ms], ...ratio(medians(all[0]).p99Ms, p99Ms));
+    }
   }
 }
 
 if (parts.includes('backlog')) {
-  console.log('\nBacklog: events a second, peak MB after each fifth');
-  for (const [name, { perSecond, peaksMb }] of Object.entries(await measureBacklog(rig, Number(flags.backlog)))) {
-    row(`\`${name}\``, [perSecond, ...peaksMb]);
+  console.log("\nBacklog: events a second, peak MB after each fifth, and this rate over the row's");
+  let ours: Awaited<ReturnType<typeof measureBacklog>> | undefined;
+  for (const [build, each] of builds) {
+    const drained = await measureBacklog(each, Number(flags.backlog));
+    ours ??= drained;
+    for (const [name, { perSecond, peaksMb }] of Object.entries(drained)) {
+      row(`\`${name}\`${build}`, [perSecond, ...peaksMb], ...ratio(ours[name].perSecond, perSecond));
+    }
   }
 }
 

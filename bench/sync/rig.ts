@@ -1,11 +1,17 @@
-import { type DatabaseServer, runSql } from '../../test/servers/index.js';
-import { OUTBOUND, ROUTING, routesConfig, uniqueName } from '../../test/sync/fixtures.js';
+import assert from 'node:assert/strict';
+import { type DatabaseServer, runSql, until } from '../../test/servers/index.js';
+import { OUTBOUND, ROUTING, routesBySql, routesConfig, routesIn, uniqueName } from '../../test/sync/fixtures.js';
+
+const WAIT_MS = 600_000;
+const POSTPONED = "SELECT id FROM lastunit_sync_checkpoints WHERE id LIKE '%/postponed/%' LIMIT 1";
 
 /** The servers of a run. The source and the target are separate MariaDB servers, both fully durable. */
 export interface Rig {
   brokers: string[];
   source: DatabaseServer;
   target: DatabaseServer;
+  /** The command line's file: this checkout's, or an earlier release's. */
+  program: string;
 }
 
 export interface Setting {
@@ -33,3 +39,12 @@ export const insertOrders = (first: number, last: number, routes: number): strin
 /** How many events had this outcome, by the text of the metrics. */
 export const countIn = (metrics: string, outcome: string): number =>
   Number(new RegExp(`outcome="${outcome}".*} (\\d+)`).exec(metrics)?.[1]);
+
+/** An event counts as applied once it is stored. The target is up to date only when no group is still postponed. */
+export const allDerived = (targetUrl: string): Promise<unknown> =>
+  until('postponed groups', async () => (await runSql(targetUrl, POSTPONED)).length === 0, WAIT_MS);
+
+export async function assertInStep({ sourceUrl, targetUrl }: Setting, who: string): Promise<void> {
+  const [found, right] = [await routesIn(targetUrl), await routesBySql(sourceUrl)];
+  for (const route in right) assert.equal(found[route], right[route], `${who} left route ${route} as ${found[route]}`);
+}
