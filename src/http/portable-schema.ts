@@ -39,7 +39,12 @@ function portableObject(node: Node): Node {
 
 function portableNode(node: Node): Node {
   if (node.type === 'string' && typeof node.pattern === 'string') return { ...node, ...portablePattern(node.pattern) };
-  if (node.type === 'integer' && Number(node.maximum) > INT32_MAX) return { ...node, format: 'int64' };
+  if ([node.type].flat().includes('integer') && Number(node.maximum) > INT32_MAX) return { ...node, format: 'int64' };
+  if (node.type === 'array') {
+    // Generators make a set of a list of unique items, and a set may lose the order, which matters here.
+    const { uniqueItems: _, ...rest } = node;
+    return rest;
+  }
   if (node.type === 'boolean' && 'const' in node) {
     // OpenAPI Generator turns a boolean constant into Java that does not compile.
     const { const: value, ...rest } = node;

@@ -32,3 +32,9 @@ test('they still refuse an empty name, a long one and a control character', () =
   const { sku } = portable<any>(requestSchemas.get).properties;
   expect(['mug', '', 'x'.repeat(129), 'a\tb', 'a\x85'].filter((text) => accepts(sku, text))).toEqual(['mug']);
 });
+
+test('every number that can pass 32 bits says that it has 64', () => {
+  const large = nodesOf(openApiDocument()).filter(({ maximum }) => maximum >= 2 ** 31);
+  expect(large).not.toEqual([]);
+  expect(large.filter(({ format }) => format !== 'int64')).toEqual([]);
+});

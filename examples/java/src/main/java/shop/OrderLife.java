@@ -29,8 +29,10 @@ public final class OrderLife {
     OrderLife order = new OrderLife(client);
     order.deliver();
     order.hold();
+    order.amend();
     order.refuseRival();
     order.confirm();
+    order.ship();
     order.giveBack();
     order.sellInBatch();
   }
@@ -43,8 +45,15 @@ public final class OrderLife {
   }
 
   private void hold() throws Exception {
-    var request = cart(orderId, 3_000_000_000L).holdSeconds(600);
+    var request = cart(orderId, 2_200_000_000L).holdSeconds(600).shipLater(true);
     show(Retry.send(() -> commands.deduct(request, null, null)).getDeduction().getState());
+  }
+
+  private void amend() throws Exception {
+    var line = new AmendRequestLinesInner().sku(sku).quantity(3_000_000_000L);
+    var request = new AmendRequest().id("change-1").addLinesItem(line);
+    var amended = Retry.send(() -> commands.amend(orderId, null, null, request));
+    show("revision " + amended.getDeduction().getRevision());
   }
 
   private void refuseRival() throws Exception {
@@ -60,6 +69,13 @@ public final class OrderLife {
 
   private void confirm() throws Exception {
     show(Retry.send(() -> commands.confirm(orderId, null, null)).getDeduction().getState());
+  }
+
+  private void ship() throws Exception {
+    // With no lines, all that is held is shipped.
+    var request = new ShipRequest().id("parcel-1");
+    var shipped = Retry.send(() -> commands.ship(orderId, null, null, request));
+    show("shipped " + shipped.getDeduction().getLines().get(0).getShipped());
   }
 
   private void giveBack() throws Exception {
