@@ -65,16 +65,31 @@ export function openApiDocument(): OpenApiDocument {
     security: [{ token: [] }, {}],
     paths,
     components: {
-      schemas: { ...answerSchemas, ...Object.fromEntries(commands) },
+      schemas: { ...answerSchemas, ...lineSchemas(), ...Object.fromEntries(commands) },
       securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
     },
   });
 }
 
-const commandName = (call: string): string => `${call[0]?.toUpperCase()}${call.slice(1)}Command`;
+const nameOf = (call: string, part: string): string => `${call[0]?.toUpperCase()}${call.slice(1)}${part}`;
+const commandName = (call: string): string => nameOf(call, 'Command');
+
+/** A generator names an unnamed schema after the first that looks alike, so a new command could rename its classes. */
+function lineSchemas(): Record<string, Schema> {
+  const named = Object.entries(requestSchemas as Record<string, Schema>).flatMap(([call, { properties }]) =>
+    properties?.lines?.items ? [[nameOf(call, 'Line'), properties.lines.items]] : [],
+  );
+  return Object.fromEntries(named);
+}
+
+function withNamedLines(call: string, schema: Schema): Schema {
+  const lines = schema.properties?.lines;
+  if (!lines) return schema;
+  return { ...schema, properties: { ...schema.properties, lines: { ...lines, items: ref(nameOf(call, 'Line')) } } };
+}
 
 function argumentSchema(call: Operation['call']): Schema {
-  if (call !== 'batch') return requestSchemas[call] as Schema;
+  if (call !== 'batch') return withNamedLines(call, requestSchemas[call] as Schema);
   const items = { oneOf: commandOperations.map((operation) => ref(commandName(operation.call))) };
   const commands = { type: 'array', maxItems: BATCH_COMMANDS_MAX, items };
   return { type: 'object', properties: { commands }, required: ['commands'], additionalProperties: false };

@@ -38,7 +38,7 @@ public final class OrderLife {
   }
 
   private void deliver() throws Exception {
-    var line = new AdjustRequestLinesInner().sku(sku).delta(5_000_000_000L);
+    var line = new AdjustLine().sku(sku).delta(5_000_000_000L);
     var request = new AdjustRequest().id(sku + "-delivery").addLinesItem(line);
     Retry.send(() -> commands.adjust(request, null, null));
     show("delivered");
@@ -50,7 +50,7 @@ public final class OrderLife {
   }
 
   private void amend() throws Exception {
-    var line = new AmendRequestLinesInner().sku(sku).quantity(3_000_000_000L);
+    var line = new AmendLine().sku(sku).quantity(3_000_000_000L);
     var request = new AmendRequest().id("change-1").addLinesItem(line);
     var amended = Retry.send(() -> commands.amend(orderId, null, null, request));
     show("revision " + amended.getDeduction().getRevision());
@@ -79,7 +79,7 @@ public final class OrderLife {
   }
 
   private void giveBack() throws Exception {
-    var line = new GiveBackRequestLinesInner().sku(sku).quantity(2_500_000_000L);
+    var line = new GiveBackLine().sku(sku).quantity(2_500_000_000L);
     var request = new GiveBackRequest().id("return-1").addLinesItem(line);
     Retry.send(() -> commands.giveBack(orderId, request, null, null));
     show("returned " + reads.getDeduction(orderId, null).getLines().get(0).getReturned());
@@ -88,7 +88,7 @@ public final class OrderLife {
   private void sellInBatch() throws Exception {
     var request = new BatchRequest();
     for (String buyer : new String[] {"first", "second"}) {
-      var line = new DeductCommandLinesInner().sku(sku).quantity(4_500_000_000L);
+      var line = new DeductLine().sku(sku).quantity(4_500_000_000L);
       var command = new DeductCommand().type(DeductCommand.TypeEnum.DEDUCT).id(sku + buyer).addLinesItem(line);
       request.addCommandsItem(new BatchRequestCommandsInner(command));
     }
@@ -99,7 +99,7 @@ public final class OrderLife {
   }
 
   private DeductRequest cart(String id, long grams) {
-    return new DeductRequest().id(id).addLinesItem(new DeductRequestLinesInner().sku(sku).quantity(grams));
+    return new DeductRequest().id(id).addLinesItem(new DeductLine().sku(sku).quantity(grams));
   }
 
   private void show(String step) throws Exception {
