@@ -28,6 +28,17 @@ export function refuseItems(code: 'unknown_sku' | 'overflow', itemKeys: ItemKey[
   return refuse({ code, items: itemKeys.map(({ sku, location }) => ({ sku, location })) });
 }
 
+export function itemName({ sku, location }: Pick<ItemKey, 'sku' | 'location'>): string {
+  return JSON.stringify(sku) + (location ? ` at ${JSON.stringify(location)}` : '');
+}
+
+/** A shortage whose message explains its first item, since the numbers alone would not show why it is short. */
+export function refuseShortages(shortages: Shortage[], cause: string, remedy?: string): Refusal {
+  const others = shortages.length - 1;
+  const more = others === 1 ? 'One more item is short' : others > 1 && `${others} more items are short`;
+  return refuse({ code: 'insufficient_stock', shortages }, [cause, more, remedy].filter(Boolean).join('. '));
+}
+
 export function shortage({ sku, location }: ItemKey, requested: number, available: number): Shortage {
   return { sku, location, requested, available };
 }

@@ -1,4 +1,6 @@
+import { LastunitError } from './errors.js';
 import type { Amount } from './keys.js';
+import { QUANTITY_MAX } from './limits.js';
 import type { DeductionRecord, ItemRecord, ReturnRecord, StepRecord, TakenLine } from './records.js';
 import type {
   Deduction,
@@ -33,8 +35,12 @@ export function totalView(sku: string, records: ItemRecord[]): Total {
   const items = records
     .map(itemView)
     .sort((first, second) => Buffer.compare(Buffer.from(first.location), Buffer.from(second.location)));
-  const sum = (field: 'available' | 'held' | 'onHand' | 'sellable'): number =>
-    items.reduce((total, item) => total + item[field], 0);
+  const sum = (field: 'available' | 'held' | 'onHand' | 'sellable'): number => {
+    const total = Number(items.reduce((soFar, item) => soFar + BigInt(item[field]), 0n));
+    if (Number.isSafeInteger(total)) return total;
+    const message = `The locations add up to more than ${QUANTITY_MAX}. Name fewer in locations, or read them with list`;
+    throw new LastunitError('too_large', message, { field: 'sku' });
+  };
   return {
     sku,
     available: sum('available'),

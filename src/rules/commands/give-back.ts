@@ -49,6 +49,8 @@ interface Share {
   elsewhere: number;
 }
 
+const offShelf = (line: TakenLine): number => stillOut(line) - line.held;
+
 export const giveBack: CommandDefinition<GiveBackRequest, GiveBack, DeductionResult> = {
   summary: 'Return part or all of a deduction',
   role: 'write',
@@ -93,9 +95,9 @@ export const giveBack: CommandDefinition<GiveBackRequest, GiveBack, DeductionRes
       return same ? succeed(deduction, true) : refuse({ code: 'id_reused' });
     }
 
-    const { parts, excess } = partsOf(deduction, asked, stillOut, 'lastLocationFirst');
+    const { parts, excess } = partsOf(deduction, asked, [offShelf, stillOut], 'lastLocationFirst');
     const shares = Array.from(parts, ([line, quantity]): Share => {
-      const gone = Math.min(quantity, stillOut(line) - line.held);
+      const gone = Math.min(quantity, offShelf(line));
       return { line, gone, held: quantity - gone, elsewhere: to !== null && to !== line.location ? gone : 0 };
     });
     const lines = excess.map(({ room, ...line }) => ({ ...line, returnable: room }));

@@ -61,7 +61,7 @@ export const ship: CommandDefinition<ShipRequest, Ship, DeductionResult> = {
     if (deduction.state === 'held') return refuse({ code: 'not_confirmed' });
 
     const { parts, excess } = asked
-      ? partsOf(deduction, asked, ({ held }) => held, 'firstLocationFirst')
+      ? partsOf(deduction, asked, [({ held }) => held], 'firstLocationFirst')
       : all(deduction);
     if (excess.length > 0 || parts.size === 0) {
       const lines = excess.map(({ room, ...line }) => ({ ...line, held: room }));

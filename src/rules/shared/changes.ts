@@ -4,7 +4,7 @@ import { invalid } from '../check.js';
 import { type ItemKey, merged, pairKey } from '../keys.js';
 import { QUANTITY_MAX } from '../limits.js';
 import type { ChangeRecord, ItemRecord } from '../records.js';
-import { refuse, refuseItems, shortage } from '../refusals.js';
+import { itemName, refuse, refuseItems, refuseShortages, shortage } from '../refusals.js';
 import type { ChangeResult, Refusal } from '../results.js';
 import type { UnitOfWork } from '../unit-of-work.js';
 import { onHand } from './levels.js';
@@ -45,7 +45,7 @@ export function changeLevels(
   command: Change & { allowShort: boolean },
   changes: LevelChange[],
 ): ChangeResult {
-  const refusal = refusalOf(changes, command.allowShort);
+  const refusal = refusalOf(command, changes);
   if (refusal) return refusal;
   const { type: kind, id } = command;
   for (const { item, delta } of changes) {
@@ -56,7 +56,10 @@ export function changeLevels(
   return recordChange(unit, command);
 }
 
-function refusalOf(changes: LevelChange[], allowShort: boolean): Refusal | undefined {
+function refusalOf(
+  { type, allowShort }: Change & { allowShort: boolean },
+  changes: LevelChange[],
+): Refusal | undefined {
   const excess = changes.filter(({ item, delta }) => onHand(item) + delta > QUANTITY_MAX || -delta > QUANTITY_MAX);
   if (excess.length > 0) {
     return refuseItems(
@@ -66,9 +69,18 @@ function refusalOf(changes: LevelChange[], allowShort: boolean): Refusal | undef
   }
   const removable = (item: ItemRecord): number => (allowShort ? onHand(item) : Math.max(0, item.available));
   const short = changes.filter(({ item, delta }) => -delta > removable(item));
-  if (short.length === 0) return undefined;
-  return refuse({
-    code: 'insufficient_stock',
-    shortages: short.map(({ item, delta }) => shortage(item, -delta, removable(item))),
-  });
+  if (!short[0]) return undefined;
+  const shortages = short.map(({ item, delta }) => shortage(item, -delta, removable(item)));
+  return refuseShortages(shortages, ...whyShort(type, short[0]));
+}
+
+function whyShort(type: Change['type'], { item, delta }: LevelChange): [cause: string, remedy?: string] {
+  const [name, level] = [itemName(item), onHand(item)];
+  if (level + delta < 0) return [`${name} has ${level} on hand, so ${-delta} cannot be taken away`];
+  const held =
+    item.held < level
+      ? `${item.held} of the ${level} units of ${name} ${item.held === 1 ? 'is' : 'are'} held`
+      : `${name} has ${level} on hand and ${item.held} held for orders`;
+  const wish = type === 'count' ? `the count cannot be ${level + delta}` : `${-delta} cannot be taken away`;
+  return [`${held}, so ${wish}`, 'If the units are really gone, send it again with allowShort'];
 }

@@ -2,7 +2,7 @@
 import type { Amount } from '../keys.js';
 import { QUANTITY_MAX } from '../limits.js';
 import type { Cause, DeductionRecord, ItemRecord, StepRecord, TakenLine } from '../records.js';
-import { refuse, refuseItems, shortage } from '../refusals.js';
+import { itemName, refuse, refuseItems, refuseShortages, shortage } from '../refusals.js';
 import type { DeductionResult, MovementKind, Refusal } from '../results.js';
 import { stepKey, type UnitOfWork } from '../unit-of-work.js';
 import { succeed } from '../views.js';
@@ -65,10 +65,16 @@ export function refusalIfAbsent(
   leaving: Amount[],
   there: (item: ItemRecord) => number,
 ): Refusal | undefined {
-  const shortages = leaving
-    .filter((line) => line.quantity > there(unit.item(line)))
-    .map((line) => shortage(line, line.quantity, there(unit.item(line))));
-  return shortages.length > 0 ? refuse({ code: 'insufficient_stock', shortages }) : undefined;
+  const absent = leaving.filter((line) => line.quantity > there(unit.item(line)));
+  if (!absent[0]) return undefined;
+  const item = unit.item(absent[0]);
+  const needed = onHand(item) - there(item);
+  const level = `${onHand(item)} on hand${needed > 0 ? `, and other holds need ${needed} of that` : ''}`;
+  return refuseShortages(
+    absent.map((line) => shortage(line, line.quantity, there(unit.item(line)))),
+    `${itemName(item)} has ${level}, so ${absent[0].quantity} cannot leave the shelf`,
+    'Wait for a delivery, or amend the deduction',
+  );
 }
 
 interface Step {

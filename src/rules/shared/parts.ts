@@ -12,11 +12,14 @@ export interface Parts {
   excess: { sku: string; location: string; requested: number; room: number }[];
 }
 
-/** Under `from`, a line with no location means its SKU wherever that was taken. */
+/**
+ * Under `from`, a line with no location means its SKU wherever that was taken. Each of `rooms` allows more of a line than
+ * the one before, and is used up at every location before the next is tried.
+ */
 export function partsOf(
   { lines, details }: DeductionRecord,
   asked: readonly QuantityLine[],
-  room: (line: TakenLine) => number,
+  rooms: readonly ((line: TakenLine) => number)[],
   order: 'firstLocationFirst' | 'lastLocationFirst',
 ): Parts {
   const cart = cartOf(asked, details?.from !== undefined);
@@ -28,13 +31,20 @@ export function partsOf(
   };
   const { parts, excess }: Parts = { parts: new Map(), excess: [] };
   for (const line of [...cart.filter(({ open }) => !open), ...cart.filter(({ open }) => open)]) {
-    const found = spread(line.quantity, sourcesOf(line), (source) => room(source) - (parts.get(source) ?? 0));
     let placed = 0;
-    for (const [source, quantity] of found.parts) {
-      parts.set(source, (parts.get(source) ?? 0) + quantity);
-      placed += quantity;
+    for (const room of rooms) {
+      const found = spread(
+        line.quantity - placed,
+        sourcesOf(line),
+        (source) => room(source) - (parts.get(source) ?? 0),
+      );
+      for (const [source, quantity] of found.parts) {
+        parts.set(source, (parts.get(source) ?? 0) + quantity);
+        placed += quantity;
+      }
     }
-    if (found.rest > 0) excess.push({ sku: line.sku, location: line.location, requested: line.quantity, room: placed });
+    if (placed < line.quantity)
+      excess.push({ sku: line.sku, location: line.location, requested: line.quantity, room: placed });
   }
   return { parts, excess };
 }
