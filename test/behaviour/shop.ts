@@ -65,6 +65,13 @@ export function shopOn(api: StockApi, scope = '') {
       shop.take(id, amounts, { holdSeconds }),
     give: (deductionId: string, id: string, amounts: Record<string, number>, more: object = {}): Promise<any> =>
       shop.giveBack({ id, deductionId, lines: lines(amounts), ...more }),
+    change: (deductionId: string, id: string, amounts: Record<string, number>, more: object = {}): Promise<any> =>
+      shop.amend({ id, deductionId, lines: lines(amounts), ...more }),
+    send: (deductionId: string, id: string, amounts?: Record<string, number>): Promise<any> =>
+      shop.ship({ id, deductionId, lines: amounts && lines(amounts) }),
+    async floor(floors: Record<string, number>): Promise<void> {
+      expect(await shop.configure({ id: crypto.randomUUID(), lines: lines(floors, 'floor') })).toEqual(DONE);
+    },
     item: (item: string): Promise<any> => shop.get(itemRef(item)),
     available: async (item: string): Promise<number | undefined> => (await shop.item(item))?.available,
     ledger: async (item: string): Promise<Movement[]> =>
@@ -77,6 +84,17 @@ export function shopOn(api: StockApi, scope = '') {
 export const DONE = { ok: true, replayed: false };
 export const REPLAYED = { ok: true, replayed: true };
 export const refused = (code: string, details: object = {}) => ({ ok: false, code, ...details });
+export const LATER = { shipLater: true };
+
+/** The refusal for one short item. */
+export const short = (item: string, requested: number, available: number) =>
+  refused('insufficient_stock', { shortages: [{ location: '', ...itemRef(item), requested, available }] });
+
+/** One field of each line in an answer, as `{'X@north': 1}`. A refusal is given back as it is, to show in the failure. */
+export const taken = (result: any, field = 'quantity'): object =>
+  result.ok
+    ? Object.fromEntries(result.deduction.lines.map((line: any) => [`${line.sku}@${line.location}`, line[field]]))
+    : result;
 
 /** `done`, `replayed` or the refusal's code. */
 export const outcome = (result: any): string => (result.ok ? (result.replayed ? 'replayed' : 'done') : result.code);

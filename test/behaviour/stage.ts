@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { StockApi } from 'lastunit';
 import { test } from 'vitest';
 import { type Shop, shopOn } from './shop.js';
@@ -18,6 +19,9 @@ export interface Scene {
 
 /** Declares a test, which is given names of its own on the way's database. */
 export type Check = (name: string, body: (scene: Scene) => Promise<void>) => void;
+
+/** A hold of one second began before its answer came, so by any clock it is over after this. */
+export const lapse = () => sleep(1020);
 
 let scenes = 0;
 

@@ -5,6 +5,11 @@ import { coupons } from './cases/coupons.js';
 import { deductions } from './cases/deductions.js';
 import { expiry, holds } from './cases/holds.js';
 import { input } from './cases/input.js';
+import { amendedExpiry, amendments } from './cases/orders/amendments.js';
+import { floors } from './cases/orders/floors.js';
+import { orderInput } from './cases/orders/input.js';
+import { locations } from './cases/orders/locations.js';
+import { shipping } from './cases/orders/shipping.js';
 import { races } from './cases/races.js';
 import { reads } from './cases/reads.js';
 import { returns } from './cases/returns.js';
@@ -21,11 +26,15 @@ export function behaviourSuite(way: Way): void {
     afterAll(() => opened?.close());
     const check = checker(() => sceneOn(way, opened));
 
-    for (const cases of [deductions, returns, changes, holds, coupons, reads, batches, input, races]) {
+    const orders = [floors, locations, amendments, shipping, orderInput];
+    for (const cases of [deductions, returns, changes, holds, coupons, reads, batches, input, ...orders, races]) {
       describe(cases.name, () => cases(check));
     }
     // Each of these waits a second for the database's clock, so they wait together.
-    describe.concurrent('expiry', () => expiry(check));
+    describe.concurrent('expiry', () => {
+      expiry(check);
+      amendedExpiry(check);
+    });
 
     test('the audit passes after all of that', async () => {
       expect(await opened.audit()).toMatchObject({ ok: true, problems: [] });

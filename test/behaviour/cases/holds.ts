@@ -2,10 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { until } from '../../servers/index.js';
 import { atOnce, DONE, lines, outcome, REPLAYED, refused } from '../shop.js';
-import type { Check } from '../stage.js';
-
-/** A hold of one second began before its answer came, so by any clock it is over after this. */
-const lapse = () => sleep(1020);
+import { type Check, lapse } from '../stage.js';
 
 export function holds(check: Check): void {
   check('a hold keeps its units from others until it is confirmed', async ({ shop }) => {

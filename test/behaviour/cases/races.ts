@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { atOnce, lines, outcome, refused, tally } from '../shop.js';
+import { atOnce, LATER, lines, outcome, refused, tally } from '../shop.js';
 import type { Check } from '../stage.js';
 
 /** Which of two engines comes first is chance, so each race is run this often. */
@@ -73,6 +73,21 @@ export function races(check: Check): void {
     const counts = atOnce(2, (n) => either(n).count({ id: `c${n}`, lines: [{ sku: 'X', onHand: 8, asOfVersion: 1 }] }));
     expect(tally(await counts)).toEqual({ done: 1, version_mismatch: 1 });
     expect(await shop.available('X')).toBe(8);
+  });
+
+  race('two carts that each add the item of the other both succeed', async ({ shop, either }) => {
+    await shop.fill({ X0: 2, X1: 2 });
+    await atOnce(2, (n) => shop.hold(`o${n}`, { [`X${n}`]: 1 }));
+    expect(tally(await atOnce(2, (n) => either(n).change(`o${n}`, 'a', { X0: 1, X1: 1 })))).toEqual({ done: 2 });
+    expect([await shop.available('X0'), await shop.available('X1')]).toEqual([0, 0]);
+  });
+
+  check('orders that prefer opposite locations take every unit down to the floors', async ({ shop, either }) => {
+    await shop.fill({ 'X@a': 10, 'X@b': 10 });
+    await shop.floor({ 'X@a': 3, 'X@b': -5 });
+    const order = (n: number) => either(n).take(`o${n}`, { X: 2 }, { from: n % 2 ? ['a', 'b'] : ['b', 'a'], ...LATER });
+    expect(tally(await atOnce(16, order))).toEqual({ done: 11, insufficient_stock: 5 });
+    expect([await shop.available('X@a'), await shop.available('X@b')]).toEqual([3, -5]);
   });
 
   check('no deadlock reaches orders and returns that name items in opposite orders', async ({ shop, either }) => {
