@@ -5,7 +5,7 @@ import { Errors, Type } from '../rules/typebox.js';
 import type { SourceTable, SyncConfig } from './config.js';
 import { readerOfType } from './events/connect-types.js';
 import { idPart } from './events/ids.js';
-import type { Reader } from './events/message.js';
+import type { Reader } from './events/json.js';
 import { shortTime } from './events/values.js';
 import { utcFrom } from './events/zone.js';
 

@@ -1,9 +1,9 @@
 import { exactInteger } from '../../db/connection.js';
 import type { Plan, TablePlan } from '../plan.js';
 import { double, float, json } from './connect-types.js';
-import { type Fields, isFields, sourceValue, Unreadable } from './json.js';
+import { type Fields, isFields, type Reader, sourceValue, Unreadable } from './json.js';
 import { labelReader } from './labels.js';
-import { type Content, eventOfKind, type Reader, readRow, type TableMessage } from './message.js';
+import { type Content, eventOfKind, readRow, type TableMessage } from './message.js';
 import { shortTime } from './values.js';
 
 const text = (value: unknown): string => String(sourceValue(value));

@@ -1,6 +1,5 @@
 import { exactInteger } from '../../db/connection.js';
-import { type Fields, isFields, sourceValue, Unreadable } from './json.js';
-import type { Reader } from './message.js';
+import { type Fields, isFields, type Reader, sourceValue, Unreadable } from './json.js';
 import { compactJson, shortFloat, shortTime, unsignedOf } from './values.js';
 
 const SCALE_MAX = 1000;

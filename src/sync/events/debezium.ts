@@ -1,8 +1,8 @@
 import type { TablePlan } from '../plan.js';
 import { kept, type RowEvent } from './change.js';
 import { bytes, readerOfField } from './connect-types.js';
-import { type Fields, isFields, mapRow, stringifyExact, Unreadable } from './json.js';
-import { type Content, type Reader, readRow, type TableMessage } from './message.js';
+import { type Fields, isFields, mapRow, type Reader, stringifyExact, Unreadable } from './json.js';
+import { type Content, readRow, type TableMessage } from './message.js';
 import { binlogPosition, type Coordinates, coordinatesOf, type Position, SNAPSHOT_ROW, stamped } from './position.js';
 
 /** The version of what `capture` adds to Debezium's envelope, under `source.lastunit`. */

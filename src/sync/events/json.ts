@@ -9,6 +9,9 @@ class LongNumber {
   constructor(readonly text: string) {}
 }
 
+/** Turns a column's JSON value, never null, into the value that the source holds. */
+export type Reader = (value: unknown) => SourceValue;
+
 export type Fields = Record<string, unknown>;
 
 export const isFields = (value: unknown): value is Fields =>

@@ -1,5 +1,4 @@
-import { sourceValue, Unreadable } from './json.js';
-import type { Reader } from './message.js';
+import { type Reader, sourceValue, Unreadable } from './json.js';
 
 const LABEL = /'((?:[^']|'')*)'/g;
 

@@ -1,6 +1,6 @@
 import type { TablePlan } from '../plan.js';
-import { type Fields, stringifyExact, Unreadable } from './json.js';
-import { type Content, eventOfKind, type Reader, readRow, type TableMessage } from './message.js';
+import { type Fields, type Reader, stringifyExact, Unreadable } from './json.js';
+import { type Content, eventOfKind, readRow, type TableMessage } from './message.js';
 import { binlogPosition, LAST_ROW, type Position, stamped } from './position.js';
 
 /** Maxwell gives a row's time in seconds, and a schema change's in milliseconds. */

@@ -2,11 +2,8 @@ import { messageOf } from '../../db/failure.js';
 import type { SourceRow, SourceValue } from '../config.js';
 import type { TablePlan } from '../plan.js';
 import type { RowEvent } from './change.js';
-import { isFields, sourceValue, Unreadable } from './json.js';
+import { isFields, type Reader, sourceValue, Unreadable } from './json.js';
 import type { Position } from './position.js';
-
-/** Turns a column's JSON value, never null, into the value that the source holds. */
-export type Reader = (value: unknown) => SourceValue;
 
 /** One producer's message about a table. */
 export interface TableMessage {
