@@ -57,9 +57,12 @@ describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('a %s server wi
   test('binlog_format=STATEMENT is told with its remedy', async () => {
     const url = await fresh();
     await runSql(url, 'CREATE TABLE t (id INT PRIMARY KEY, n INT)', 'INSERT INTO t VALUES (1, 1)');
+    await (await open(url)).shop.fill({ X: 1 });
     await runSql(url, 'SET GLOBAL binlog_format = STATEMENT');
     onTestFinished(async () => void (await runSql(url, 'SET GLOBAL binlog_format = ROW')));
     expect(await writeFailure(url)).toMatchObject(misconfigured(/ROW or MIXED/));
+    const selling = open(url).then(({ shop }) => shop.take('a', { X: 1 }));
+    expect(await ending(selling)).toMatchObject(misconfigured(/ROW or MIXED/));
     const rows = await openRows({ url });
     onTestFinished(() => rows.close());
     const taking = rows.table({ name: 't', key: 'id' }).decrement(1, { column: 'n' });
@@ -101,6 +104,7 @@ describe.runIf(serverKinds.includes('postgres'))('a PostgreSQL database with unu
     const site = await open(url);
     await site.shop.fill({ müsli: 2 });
     expect(await site.shop.take('a', { müsli: 1 })).toMatchObject(DONE);
+    expect(await ending(site.shop.take('c', { 杯: 1 }))).toMatchObject(misconfigured(/UTF8/));
     expect(await ending((await begin(site)).take('b', { 杯: 1 }))).toMatchObject(misconfigured(/UTF8/));
   });
 });

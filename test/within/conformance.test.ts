@@ -66,8 +66,8 @@ describe.each(serverKinds)('on %s', (kind) => {
       expect([await site.shop.available(X), await site.shop.available(Y)]).toEqual([9, 2 ** 33 - 2]);
     });
 
-    // lastunit cannot hold back an executor's COMMIT, which has a test of its own.
-    const endings = name === 'executor' ? ['rolls back'] : ['rolls back', 'commits'];
+    // MySQL has no statement that makes several writes one, and lastunit cannot hold back an executor's COMMIT.
+    const endings = name === 'executor' && !postgres ? ['rolls back'] : ['rolls back', 'commits'];
     test.each(endings)('a command is whole or absent, whenever the transaction %s', async (end) => {
       const X = await site.item(1000);
       let kept = 0;
@@ -109,6 +109,22 @@ describe.each(serverKinds)('on %s', (kind) => {
         });
         expect(await site.shop.available(X)).toBe(5);
       });
+
+    test('an id that another transaction takes meanwhile is refused, and the order row stays', async () => {
+      const [X, Y, id] = [await site.item(5), await site.item(5), unique()];
+      const rival = await begin(site);
+      await rival.take(id, { [Y]: 1 });
+      await library.transaction(async (tx) => {
+        await order(tx, id);
+        const taking = ending(site.shopIn(tx).take(id, { [X]: 1 }));
+        await someoneWaits(site.url);
+        await rival.query('COMMIT');
+        // To try again there could undo a statement that the caller sent meanwhile.
+        const cannotRetry = !postgres && (name === 'prisma' || name === 'executor');
+        expect(outcome(await taking)).toBe(cannotRetry ? 'transaction_aborted' : 'id_reused');
+      });
+      expect([await site.hasOrder(id), await site.shop.available(X)]).toEqual([true, 5]);
+    });
 
     test('the root object or pool is refused', async () => {
       const X = await site.item(5);

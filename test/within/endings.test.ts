@@ -89,7 +89,7 @@ describe.each(databaseKinds)('a transaction that ends under a command, on %s', (
 
   if (kind === 'postgres')
     test.each(['ROLLBACK', 'COMMIT', UNDO])('even an executor that refuses nothing is safe from %s', (end) =>
-      everyMoment('decrementAll', end, ({ driver }) => executorOf({ raw: (text) => driver.query(text) })),
+      everyMoment('deduct', end, ({ driver }) => executorOf({ raw: (text) => driver.query(text) })),
     );
 
   if (kind === 'mysql' || kind === 'mariadb')
