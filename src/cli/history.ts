@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { quoted } from '../files/problems.js';
-import type { StockReads } from '../rules/api.js';
-import { PAGE_ITEMS_MAX } from '../rules/limits.js';
 import type { Movement } from '../rules/results.js';
 import { locationOption, refuseUnknownItem } from './by-hand.js';
 import { type StockFlags, stockCommand, wholeNumber, withStock } from './options.js';
 import { jsonItems, stream } from './output.js';
+import { pagesOf } from './pages.js';
 
 interface HistoryFlags extends StockFlags {
   location?: string;
@@ -24,22 +23,13 @@ export function addHistory(program: Command): void {
       withStock(flags, async (stock) => {
         const ref = { sku, location: flags.location };
         if (!(await stock.get(ref))) return refuseUnknownItem(flags, ref);
-        await stream((flags.json ? jsonItems : table)(pagesOf(stock, sku, flags)));
+        const pages = pagesOf(
+          (page) => stock.history({ ...ref, newestFirst: flags.newestFirst, ...page }),
+          flags.limit,
+        );
+        await stream((flags.json ? jsonItems : table)(pages));
       }),
     );
-}
-
-async function* pagesOf(stock: StockReads, sku: string, flags: HistoryFlags): AsyncGenerator<Movement[]> {
-  const { location, newestFirst } = flags;
-  let left = flags.limit ?? Number.POSITIVE_INFINITY;
-  let cursor: string | undefined;
-  do {
-    const page = await stock.history({ sku, location, newestFirst, cursor, limit: Math.min(left, PAGE_ITEMS_MAX) });
-    if (!page) return;
-    yield page.items;
-    left -= page.items.length;
-    cursor = page.next ?? undefined;
-  } while (cursor && left > 0);
 }
 
 const WIDTHS = [7, 24, 7, 18, 12];

@@ -81,6 +81,16 @@ export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOp
     },
     getDeduction: async (request, options) =>
       read(`/v1/deductions/${encodeURIComponent(validate('getDeduction', request).id)}`, options),
+    listDeductions: async (request = {}, options) =>
+      read(`/v1/deductions${query(validate('listDeductions', request))}`, options),
+    async forgetOwner(request, options) {
+      const body = JSON.stringify(validate('forgetOwner', request));
+      return start(true, options, async (call) => {
+        const answer = await exchange(call, '/v1/erasures', body);
+        if (answer.ok) call.succeed(answer.value);
+        else call.fail(answer);
+      });
+    },
     check: async (request, options) => read('/v1/checks', options, JSON.stringify(validate('check', request))),
 
     // Only the whole request is tried again: resending some of its commands would run them out of order.

@@ -19,6 +19,7 @@ import { closedError, Intake } from './queue/intake.js';
 import { Reader } from './read/reader.js';
 import type { Replicas } from './read/replicas.js';
 import type { Stock } from './stock.js';
+import { forgetOwner } from './upkeep/erasure.js';
 import { holdSweeper, journalFolder } from './upkeep/tasks.js';
 
 type Run = (request: unknown, options?: CallOptions) => Promise<Decision>;
@@ -125,6 +126,8 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     list: (request = {}, options = undefined) => read(() => reader.list(request, options), options),
     history: (request, options) => read(() => reader.history(request, options), options),
     getDeduction: (request, options) => read(() => reader.getDeduction(request, options), options),
+    listDeductions: (request = {}, options = undefined) => read(() => reader.listDeductions(request, options), options),
+    forgetOwner: (request, options) => tracked(() => forgetOwner(context, intake, request, options)),
     check: (request, options) => read(() => reader.check(request, options), options),
     events,
     ping: (options) => read(ping, options),

@@ -92,6 +92,8 @@ export const answerSchemas = {
     ),
     shipments: listOf(object({ id: text, createdAt: time, lines: quantities })),
   }),
+  DeductionPage: page('Deduction'),
+  Erasure: object({ ok: success.ok, deductions: whole }),
   ItemQuantity: object({ ...item, quantity: whole }),
   Item: object({
     ...item,

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
 import { requestSchemas } from '../rules/schemas.js';
 import { answerSchemas, ref, type Schema } from './answer-schemas.js';
-import { batchOperation, commandOperations, type Operation, readOperations } from './operations.js';
+import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from './operations.js';
 import { portable } from './portable-schema.js';
 import { PROBLEM_TYPE } from './problem.js';
 
@@ -52,7 +52,7 @@ const HEADERS = {
 export function openApiDocument(): OpenApiDocument {
   const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
   const paths: OpenApiDocument['paths'] = {};
-  for (const operation of [...commandOperations, batchOperation, ...readOperations]) {
+  for (const operation of [...commandOperations, batchOperation, erasureOperation, ...readOperations]) {
     paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: describe(operation) };
   }
   const description =

@@ -36,6 +36,16 @@ export const batchOperation: Operation = {
   example: { commands: [{ type: 'deduct', id: 'order-2', lines: [{ sku: 'mug', quantity: 1 }] }] },
 };
 
+export const erasureOperation: Operation = {
+  call: 'forgetOwner',
+  method: 'POST',
+  path: '/v1/erasures',
+  role: 'admin',
+  summary: "Remove an owner's name from every table",
+  answer: 'Erasure',
+  example: { owner: 'customer-17' },
+};
+
 export const readOperations: readonly Operation[] = [
   {
     call: 'get',
@@ -84,6 +94,14 @@ export const readOperations: readonly Operation[] = [
     missing: 'unknown_deduction',
     summary: 'Read a deduction with its returns, amendments and shipments',
     answer: 'DeductionWithReturns',
+  },
+  {
+    call: 'listDeductions',
+    method: 'GET',
+    path: '/v1/deductions',
+    role: 'read',
+    summary: 'List deductions, by the time of their creation',
+    answer: 'DeductionPage',
   },
   {
     call: 'check',

@@ -5,7 +5,7 @@ import { answerBatch } from './batch.js';
 import { callArgument, callOptions } from './call-argument.js';
 import type { RouteContext } from './context.js';
 import { Intake } from './intake.js';
-import { batchOperation, commandOperations, type Operation, readOperations } from './operations.js';
+import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from './operations.js';
 import type { Outcome, Tally } from './traffic.js';
 
 /** Makes the call and writes its answer. */
@@ -42,7 +42,8 @@ export function addStockRoutes(app: FastifyInstance, context: RouteContext): voi
     app.route({ method, url: path.replace(/\{(\w+)\}/, ':$1'), config: { role }, onRequest: handler, handler });
   }
 
-  for (const each of commandOperations) add(each, traffic.command(each.call), commandAnswerer(each, context));
+  for (const each of [...commandOperations, erasureOperation])
+    add(each, traffic.command(each.call), commandAnswerer(each, context));
   for (const each of readOperations) add(each, traffic.read(each.call), readAnswerer(each, context));
   add(batchOperation, traffic.batches, (argument, options, reply) => answerBatch(context, argument, options, reply));
 }

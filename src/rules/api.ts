@@ -1,13 +1,25 @@
 import type { Commands, CommandType, Requests, Results } from './commands/index.js';
 import type {
   CheckRequest,
+  ForgetOwnerRequest,
   GetDeductionRequest,
   GetRequest,
   HistoryRequest,
+  ListDeductionsRequest,
   ListRequest,
   TotalRequest,
 } from './requests.js';
-import type { BatchResult, CheckResult, DeductionWithReturns, Item, Movement, Page, Total } from './results.js';
+import type {
+  BatchResult,
+  CheckResult,
+  Deduction,
+  DeductionWithReturns,
+  Erasure,
+  Item,
+  Movement,
+  Page,
+  Total,
+} from './results.js';
 
 export type { AdjustRequest } from './commands/adjust.js';
 export type { AmendRequest } from './commands/amend.js';
@@ -47,6 +59,8 @@ export interface StockReads {
   list(request?: ListRequest, options?: CallOptions): Promise<Page<Item>>;
   history(request: HistoryRequest, options?: CallOptions): Promise<Page<Movement> | undefined>;
   getDeduction(request: GetDeductionRequest, options?: CallOptions): Promise<DeductionWithReturns | undefined>;
+  /** Deductions in the order of `createdAt`. A page may be short, or empty, and still have a `next`. */
+  listDeductions(request?: ListDeductionsRequest, options?: CallOptions): Promise<Page<Deduction>>;
   /** Would this cart fit now? An item that does not exist is a shortage with 0 available. */
   check(request: CheckRequest, options?: CallOptions): Promise<CheckResult>;
 }
@@ -55,6 +69,8 @@ export interface StockReads {
 export interface StockApi extends StockCommands, StockReads {
   /** Runs many commands, each with its own result. Those that share an item or an id run in the order given. */
   batch(request: BatchRequest, options?: CallOptions): Promise<BatchResult>;
+  /** Removes an owner's name from every table, with their totals and their deductions' metadata. Stock does not move. */
+  forgetOwner(request: ForgetOwnerRequest, options?: CallOptions): Promise<Erasure>;
   /** Finishes the calls that were accepted, then lets go of the connections. */
   close(): Promise<void>;
 }

@@ -17,6 +17,8 @@ export interface ItemRecord extends ItemKey {
   countedVersion: number;
   /** The movements up to this version have been pruned. */
   prunedVersion: number;
+  /** The latest time of any of its movements. */
+  latestMs: number;
   /** Set while the cache tier counts the item. */
   epoch: string | null;
   stored: boolean;
@@ -134,6 +136,8 @@ export interface Cause {
 export interface MovementRecord extends Cause {
   item: ItemRecord;
   version: number;
+  /** The item's `latestMs` after it, which is `atMs` unless an earlier movement has a later time. */
+  orderMs: number;
   /** The number of the first unit taken, where the movement gave out numbers. */
   serial: number | null;
   availableBefore: number;

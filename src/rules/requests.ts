@@ -1,3 +1,5 @@
+import type { DeductionState } from './results.js';
+
 /** A SKU at a location. An omitted location means `""`. */
 export interface ItemRef {
   sku: string;
@@ -18,6 +20,14 @@ export interface GetRequest extends ItemRef {
 
 export interface ListRequest {
   prefix?: string;
+  sku?: string;
+  location?: string;
+  /** Any part of a SKU or a location, in any letter case. */
+  search?: string;
+  /** Whether `sellable` is at or below the item's `lowAt`. */
+  low?: boolean;
+  /** The most that is `sellable`. 0 gives the sold-out items. */
+  atMost?: number;
   cursor?: string;
   limit?: number;
   stale?: boolean;
@@ -39,6 +49,26 @@ export interface EventsRequest {
 
 export interface GetDeductionRequest {
   id: string;
+}
+
+export interface ListDeductionsRequest {
+  owner?: string;
+  /** A line has this SKU, at any location. */
+  sku?: string;
+  state?: DeductionState;
+  /** Whether it is confirmed and still has units held. */
+  unshipped?: boolean;
+  /** Created at or after this time, in ISO 8601. A day alone means its start in UTC. */
+  since?: string;
+  /** Created before this time. */
+  until?: string;
+  newestFirst?: boolean;
+  cursor?: string;
+  limit?: number;
+}
+
+export interface ForgetOwnerRequest {
+  owner: string;
 }
 
 export interface TotalRequest {

@@ -188,6 +188,12 @@ export interface DeductionSuccess extends Success {
   deduction: Deduction;
 }
 
+export interface Erasure {
+  ok: true;
+  /** How many deductions this call took the name off. */
+  deductions: number;
+}
+
 export type ChangeResult = Success | Refusal;
 export type DeductionResult = DeductionSuccess | Refusal;
 

@@ -13,6 +13,8 @@ export interface Calls extends Requests {
   history: reads.HistoryRequest;
   events: reads.EventsRequest;
   getDeduction: reads.GetDeductionRequest;
+  listDeductions: reads.ListDeductionsRequest;
+  forgetOwner: reads.ForgetOwnerRequest;
   check: reads.CheckRequest;
 }
 
@@ -25,6 +27,12 @@ const cursor = optional({
   description: 'the "next" value of the page before',
 });
 
+const time = optional({
+  type: 'string',
+  pattern: '^[0-9]{4}-[0-9]{2}-[0-9]{2}(T[0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,9})?)?(Z|[+-][0-9]{2}:[0-9]{2}))?$',
+  description: 'a day such as 2026-03-01, or a time with its zone, such as 2026-03-01T09:30:00Z',
+});
+
 const commandSchemas = Object.fromEntries(COMMAND_TYPES.map((type) => [type, COMMANDS[type].schema]));
 
 /** The JSON Schema of each library call's argument. These both validate and document. */
@@ -33,10 +41,32 @@ export const requestSchemas: Record<keyof Calls, ObjectSchema> = {
   get: closed<Calls['get']>({ sku: name, location, stale: flag }),
   getMany: closed<Calls['getMany']>({ items: linesOf<reads.ItemRef>({}) }),
   total: closed<Calls['total']>({ sku: name, locations: optional(field.locations) }),
-  list: closed<Calls['list']>({ prefix: optional(field.partOfName), cursor, limit, stale: flag }),
+  list: closed<Calls['list']>({
+    prefix: optional(field.partOfName),
+    sku: optional(name),
+    location,
+    search: optional(field.partOfName),
+    low: flag,
+    atMost: optional(whole(0)),
+    cursor,
+    limit,
+    stale: flag,
+  }),
   history: closed<Calls['history']>({ sku: name, location, cursor, limit, newestFirst: flag }),
   events: closed<Calls['events']>({ cursor, limit, waitMs: optional(whole(0, EVENTS_WAIT_MS_MAX)) }),
   getDeduction: closed<Calls['getDeduction']>({ id: name }),
+  listDeductions: closed<Calls['listDeductions']>({
+    owner: optional(name),
+    sku: optional(name),
+    state: optional(field.oneOf('held', 'confirmed', 'cancelled', 'expired')),
+    unshipped: flag,
+    since: time,
+    until: time,
+    newestFirst: flag,
+    cursor,
+    limit,
+  }),
+  forgetOwner: closed<Calls['forgetOwner']>({ owner: name }),
   check: closed<Calls['check']>({
     lines: linesOf<reads.QuantityLine>({ quantity: field.quantity }),
     from: optional(field.locations),

@@ -67,6 +67,7 @@ export class UnitOfWork {
         issued: 0,
         countedVersion: 0,
         prunedVersion: 0,
+        latestMs: 0,
         epoch: null,
         stored: false,
       }
@@ -90,6 +91,7 @@ export class UnitOfWork {
     if (cause.shipLater) item.heldToShip += heldDelta;
     if (serial !== null) item.issued = Math.max(item.issued, serial - 1 - availableDelta);
     item.version += 1;
+    item.latestMs = Math.max(item.latestMs, cause.atMs);
     this.movements.push({
       kind: cause.kind,
       ref: cause.ref,
@@ -97,6 +99,7 @@ export class UnitOfWork {
       atMs: cause.atMs,
       item,
       version: item.version,
+      orderMs: item.latestMs,
       serial,
       availableBefore: available,
       heldBefore: held,

@@ -16,7 +16,7 @@ const RUN_MOVEMENTS_MAX = 16;
 /** The rest is the deduction's id where `ref` is not that, and then the serial where numbers were given out. */
 type Entry = [kind: MovementKind, ref: string, availableDelta: number, heldDelta: number, ...rest: (number | string)[]];
 
-export type StoredMovement = Omit<MovementRecord, 'item'>;
+export type StoredMovement = Omit<MovementRecord, 'item' | 'orderMs'>;
 
 const hasOwnId = (kind: MovementKind): boolean => kind === 'return' || kind === 'amend' || kind === 'ship';
 export const isChange = (kind: MovementKind): boolean => kind === 'adjust' || kind === 'count' || kind === 'configure';
@@ -30,10 +30,21 @@ function entryOf(movement: MovementRecord): Entry {
 }
 
 function runCells(run: MovementRecord[]): Cells {
-  const { item, version, atMs, availableBefore, heldBefore } = run[0] as MovementRecord;
+  const { item, version, atMs, orderMs, availableBefore, heldBefore } = run[0] as MovementRecord;
   const { availableAfter, heldAfter } = run.at(-1) as MovementRecord;
   const entries = JSON.stringify(run.map(entryOf));
-  return [item.sku, item.location, version, atMs, availableBefore, heldBefore, availableAfter, heldAfter, entries];
+  return [
+    item.sku,
+    item.location,
+    version,
+    atMs,
+    availableBefore,
+    heldBefore,
+    availableAfter,
+    heldAfter,
+    entries,
+    orderMs,
+  ];
 }
 
 /** A row's key is its first version, so two transactions cannot both continue an item from the same one. */

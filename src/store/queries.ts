@@ -2,7 +2,6 @@
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
 import type { ItemKey } from '../rules/keys.js';
-import { NAME_LENGTH_MAX } from '../rules/limits.js';
 import type { HoldSearch } from '../rules/overdue.js';
 import type { DeductionRecord, ItemRecord, ReturnRecord, StepRecord } from '../rules/records.js';
 import type { Cells } from './flavors/flavor.js';
@@ -32,17 +31,6 @@ export async function readPage(connection: Connection, table: Table, conditions:
   const where = conditions.length > 0 ? sql`WHERE ${sql.join(conditions, ' AND ')}` : sql``;
   const order = sql.raw(`ORDER BY ${keyColumns(table).join(', ')} LIMIT ${limit}`);
   return (await query(connection, sql`SELECT * FROM ${table.id} ${where} ${order}`)).rows;
-}
-
-export async function listItems(
-  connection: Connection,
-  { flavor, tables }: Store,
-  { prefix, after, limit }: { prefix: string; after: Cells | undefined; limit: number },
-): Promise<ItemRecord[]> {
-  const conditions = [after ? flavor.after(tables.items, after) : sql`sku >= ${prefix}`];
-  // No SKU with the prefix sorts past the prefix filled up with the last character there is.
-  if (prefix) conditions.push(sql`sku <= ${prefix + '\u{10FFFF}'.repeat(NAME_LENGTH_MAX - [...prefix].length)}`);
-  return (await readPage(connection, tables.items, conditions, limit)).map(toItem);
 }
 
 export async function readDeductions(connection: Connection, store: Store, ids: string[]): Promise<DeductionRecord[]> {

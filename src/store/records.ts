@@ -43,6 +43,7 @@ export function toItem(row: Row): ItemRecord {
     issued: Number(row.issued),
     countedVersion: Number(row.counted_version),
     prunedVersion: Number(row.pruned_version),
+    latestMs: Number(row.latest_ms),
     epoch: textOrNull(row.epoch),
     stored: true,
   };
@@ -50,7 +51,7 @@ export function toItem(row: Row): ItemRecord {
 
 export function itemCells(item: ItemRecord): Cells {
   const { sku, location, available, held, version, issued, countedVersion, epoch } = item;
-  const { heldToShip, floor, lowAt, prunedVersion } = item;
+  const { heldToShip, floor, lowAt, prunedVersion, latestMs } = item;
   return [
     sku,
     location,
@@ -64,6 +65,7 @@ export function itemCells(item: ItemRecord): Cells {
     floor,
     lowAt,
     prunedVersion,
+    latestMs,
   ];
 }
 

@@ -4,6 +4,7 @@ import type { JournalRecord } from '../rules/fold.js';
 import { assertInvariants } from '../rules/invariants.js';
 import type { DeductionRecord, OwnedRecord } from '../rules/records.js';
 import type { UnitOfWork } from '../rules/unit-of-work.js';
+import { changedLookups, outOfOrderLookups } from './finding/lookups.js';
 import type { Cells } from './flavors/flavor.js';
 import { ledgerCells } from './ledger.js';
 import { type CommitId, outboxStatements } from './outbox.js';
@@ -19,7 +20,7 @@ class Writes {
 
   constructor(private readonly store: Store) {}
 
-  add(verb: 'insert' | 'update' | 'remove', role: keyof Tables, rows: Cells[]): void {
+  add(verb: 'insert' | 'claim' | 'update' | 'remove', role: keyof Tables, rows: Cells[]): void {
     if (rows.length === 0) return;
     const { flavor, tables } = this.store;
     const [table, cells] = verb === 'insert' ? withoutNullColumns(tables[role], rows) : [tables[role], rows];
@@ -50,6 +51,9 @@ class Writes {
     }
     this.add('insert', 'deductions', fresh);
     this.add('update', 'deductions', rewritten);
+    const { added, removed } = changedLookups(unit);
+    this.add('remove', 'lookups', removed);
+    this.add('claim', 'lookups', added);
     const { flavor, tables } = this.store;
     for (const [state, keys] of byState) {
       this.statements.push(...flavor.set(tables.deductions, keys, { state, changed_ms: unit.nowMs }));
@@ -90,6 +94,7 @@ export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId,
   writes.add('insert', 'steps', unit.newSteps.map(stepCells));
   writes.add('insert', 'changes', unit.newChanges.map(changeCells));
   writes.add('insert', 'movements', ledgerCells(unit.movements));
+  writes.add('claim', 'lookups', outOfOrderLookups(unit));
   writes.add('remove', 'journal', folded.map(journalKey));
   return [...writes.statements, ...outboxStatements(store, commit, eventsOf(unit))];
 }

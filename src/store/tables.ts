@@ -46,6 +46,7 @@ const LAYOUTS = {
       floor_at: 'integer',
       low_at: 'integer',
       pruned_version: 'integer',
+      latest_ms: 'integer',
     },
   },
   movements: {
@@ -58,6 +59,7 @@ const LAYOUTS = {
       available_after: 'integer',
       held_after: 'integer',
       entries: 'text',
+      order_ms: 'integer',
     },
   },
   deductions: {
@@ -106,6 +108,11 @@ const LAYOUTS = {
     key: { name: 'name' },
     varied: 'name',
     mutable: { place: 'integer', holder: 'word', until_ms: 'integer' },
+  },
+  lookups: {
+    key: { kind: 'word', name: 'name', created_ms: 'integer', tag: 'name' },
+    varied: 'tag',
+    fixed: { ids: 'text' },
   },
   heartbeat: { key: { id: 'integer' }, varied: 'id', mutable: { at_ms: 'integer' } },
   migrations: { key: { version: 'integer' }, varied: 'version', fixed: { applied_ms: 'integer' } },

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { behaviourSuite, libraryWay } from '../behaviour/index.js';
+import { findingSuite } from '../finding/suite.js';
 import { canRun, type PgBouncer, pgbouncerProgram, serverKinds, startPgBouncer } from '../servers/index.js';
 
 describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbouncerProgram))('a pooler', () => {
@@ -9,5 +10,7 @@ describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbounce
   });
   afterAll(() => pooler?.kill());
 
-  behaviourSuite(libraryWay('PgBouncer', () => pooler.createDatabase()));
+  const way = libraryWay('PgBouncer', () => pooler.createDatabase());
+  behaviourSuite(way);
+  findingSuite(way);
 });

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite, modelSuite, type Way } from '../behaviour/index.js';
+import { findingSuite } from '../finding/suite.js';
 import { canRun, createDatabase, type RedisServer, redisProgram, serverKinds, startRedis } from '../servers/index.js';
 
 describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (kind) => {
@@ -26,5 +27,6 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (
     },
   };
   behaviourSuite(way);
+  findingSuite(way);
   modelSuite(way, { runs: 10 });
 });

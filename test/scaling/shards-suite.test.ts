@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { behaviourSuite, libraryWay, modelSuite } from '../behaviour/index.js';
+import { findingSuite } from '../finding/suite.js';
 import { canRun, serverKinds } from '../servers/index.js';
 import { type SpiderCluster, spiderProgram, startSpider } from './spider-cluster.js';
 
@@ -12,5 +13,6 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
 
   const way = libraryWay('Spider', () => cluster.createDatabase());
   behaviourSuite(way);
+  findingSuite(way);
   modelSuite(way, { runs: 6 });
 });

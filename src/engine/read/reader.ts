@@ -4,25 +4,38 @@ import { LastunitError } from '../../rules/errors.js';
 import { type ItemKey, itemKeyOf } from '../../rules/keys.js';
 import { COMMAND_LINES_MAX, PAGE_ITEMS_DEFAULT } from '../../rules/limits.js';
 import { emptySearch } from '../../rules/overdue.js';
-import type { ItemRecord } from '../../rules/records.js';
+import type { DeductionRecord, ItemRecord } from '../../rules/records.js';
 import type {
   CheckRequest,
   GetManyRequest,
   GetRequest,
   HistoryRequest,
+  ListDeductionsRequest,
   ListRequest,
   TotalRequest,
 } from '../../rules/requests.js';
-import type { CheckResult, DeductionWithReturns, Item, Movement, Page, Total } from '../../rules/results.js';
+import type { CheckResult, Deduction, DeductionWithReturns, Item, Movement, Page, Total } from '../../rules/results.js';
 import { allocate } from '../../rules/shared/allocation.js';
 import { candidatesOf, cartOf, checkSpread } from '../../rules/shared/cart.js';
 import { isOverdue } from '../../rules/shared/lifecycle.js';
 import { invalid, validate } from '../../rules/validate.js';
-import { itemView, quantityView, storyView, totalView } from '../../rules/views.js';
+import { deductionView, itemView, quantityView, storyView, totalView } from '../../rules/views.js';
+import { listItems } from '../../store/finding/items.js';
+import type { LookupKind } from '../../store/finding/lookups.js';
+import { holdSource, ledgerSource, lookupSource, type Source } from '../../store/finding/sources.js';
 import { readMovements } from '../../store/ledger.js';
-import { listItems, readClock, readDeduction, readItems, readItemsOfSkus, readOverdue } from '../../store/queries.js';
+import {
+  readCached,
+  readClock,
+  readDeduction,
+  readDeductions,
+  readItems,
+  readItemsOfSkus,
+  readOverdue,
+} from '../../store/queries.js';
 import type { Context } from '../context.js';
 import type { Intake } from '../queue/intake.js';
+import { findDeductions } from './deduction-list.js';
 import type { Replicas } from './replicas.js';
 
 const TOTAL_ITEMS_MAX = COMMAND_LINES_MAX;
@@ -79,13 +92,20 @@ export class Reader {
   }
 
   async list(request: ListRequest, options?: CallOptions): Promise<Page<Item>> {
-    const { prefix = '', cursor, limit = PAGE_ITEMS_DEFAULT, stale } = validate('list', request);
+    const { cursor, limit = PAGE_ITEMS_DEFAULT, stale, ...filters } = validate('list', request);
     const { pools, store } = this.context;
-    const page = { prefix, after: cursor === undefined ? undefined : fromCursor(cursor), limit: limit + 1 };
-    if (page.after && !page.after[0].startsWith(prefix)) throw badCursor();
+    const page = { after: cursor === undefined ? undefined : fromCursor(cursor), limit: limit + 1 };
+    if (page.after && !page.after[0].startsWith(filters.prefix ?? '')) throw badCursor();
+    if (!stale && !store.flavor.oneWriter && (filters.low !== undefined || filters.atMost !== undefined)) {
+      // The rows of items in the cache tier are behind, and would be judged by their old levels.
+      await this.folded(
+        (await readCached(pools.reads, store)).map(({ item }) => item),
+        options,
+      );
+    }
     const found = await (stale
-      ? this.replicas.read((connection) => listItems(connection, store, page))
-      : listItems(pools.reads, store, page));
+      ? this.replicas.read((connection) => listItems(connection, store, filters, page))
+      : listItems(pools.reads, store, filters, page));
     const items = found.slice(0, limit);
     const last = found.length > limit ? items.at(-1) : undefined;
     return {
@@ -122,6 +142,46 @@ export class Reader {
       found = await read();
     }
     return found && storyView(found.deduction, found.returns, found.steps);
+  }
+
+  async listDeductions(request: ListDeductionsRequest, options?: CallOptions): Promise<Page<Deduction>> {
+    const filters = validate('listDeductions', request);
+    const { pools, store } = this.context;
+    const nowMs = await readClock(pools.reads, store);
+    const read = async (ids: string[]): Promise<DeductionRecord[]> => {
+      const stored = await readDeductions(pools.reads, store, ids);
+      const overdue = stored.filter((deduction) => isOverdue(deduction, nowMs));
+      if (overdue.length === 0) return stored;
+      await this.run(
+        overdue.map(({ id }) => ({ type: 'expire', deductionId: id })),
+        options,
+      );
+      return readDeductions(pools.reads, store, ids);
+    };
+    const { found, next } = await findDeductions({ sources: await this.sourcesFor(filters, options), read }, filters);
+    return { items: found.map(deductionView), next };
+  }
+
+  /** The filter that is likely to have the fewest deductions leads, and the others are checked on those. */
+  private async sourcesFor(
+    { owner, sku, state, unshipped }: ListDeductionsRequest,
+    options?: CallOptions,
+  ): Promise<Source[]> {
+    const { pools, store } = this.context;
+    const lookup = (kind: LookupKind, name: string): Source => lookupSource(pools.reads, store, kind, name);
+    if (owner !== undefined) return [lookup('owner', owner)];
+    if (unshipped) return [lookup('state', 'unshipped')];
+    if (state === 'held') return [holdSource(pools.reads, store)];
+    if (sku !== undefined) {
+      const items = await readItemsOfSkus(pools.reads, store, [sku], TOTAL_ITEMS_MAX + 1);
+      if (items.length <= TOTAL_ITEMS_MAX) {
+        return [
+          lookup('sku', sku),
+          ...(await this.folded(items, options)).map((item) => ledgerSource(pools.reads, store, item)),
+        ];
+      }
+    }
+    return [state === 'cancelled' || state === 'expired' ? lookup('state', state) : lookup('time', '')];
   }
 
   async check(request: CheckRequest, options?: CallOptions): Promise<CheckResult> {

@@ -85,7 +85,7 @@ export const postgres: Flavor = {
   remove: (table, keys) => [
     sql`DELETE FROM ${table.id} t USING ${given(table, keys, table.keyLength)} WHERE ${sameKey(table)}`.prepared(),
   ],
-  claim: (table, rows) => [sql`${insert(table, rows)} ON CONFLICT DO NOTHING`],
+  claim: (table, rows) => [sql`${insert(table, rows)} ON CONFLICT DO NOTHING`.prepared()],
   after: (table, key) => sql`(${list(table.columns.slice(0, key.length))}) > ${sql.tuples([key])}`,
   lockWait: (ms) => [sql`SELECT set_config('lock_timeout', ${String(ms)}, true)`.prepared()],
   // Shared row locks overtake a waiting exclusive one for ever; advisory locks queue. Buckets bound their number.

@@ -25,6 +25,7 @@ export function format2(flavor: Flavor, tables: Tables): string[] {
       floor_at ${integer} NOT NULL DEFAULT 0,
       low_at ${integer},
       pruned_version ${integer} NOT NULL DEFAULT 0,
+      latest_ms ${integer} NOT NULL DEFAULT 0,
       PRIMARY KEY (sku, location)${epochIndex.clause},
       CHECK (held >= 0 AND available + held BETWEEN 0 AND 9007199254740991)`,
     ),
@@ -87,6 +88,17 @@ export function format2(flavor: Flavor, tables: Tables): string[] {
       'followers',
       `name ${name} NOT NULL, place ${integer}, holder ${word}, until_ms ${integer} NOT NULL, PRIMARY KEY (name)`,
     ),
-    ...format1(flavor, tables).filter((statement) => !reshaped.some((table) => statement.includes(` ${table.name} (`))),
+    create(
+      'lookups',
+      `kind ${word} NOT NULL,
+      name ${name} NOT NULL,
+      created_ms ${integer} NOT NULL,
+      tag ${name} NOT NULL,
+      ids ${text},
+      PRIMARY KEY (kind, name, created_ms, tag)`,
+    ),
+    ...format1(flavor, tables)
+      .filter((statement) => !reshaped.some((table) => statement.includes(` ${table.name} (`)))
+      .map((statement) => statement.replace(`entries ${text} NOT NULL,`, `$&\n      order_ms ${integer},`)),
   ];
 }

@@ -26,6 +26,7 @@ const SHARD_KEYS: Record<keyof Tables, string> = {
   events: 'last_number',
   feed: 'id',
   followers: 'name',
+  lookups: 'name',
   holds: 'deduction_id',
   changes: 'id',
   heartbeat: 'id',
