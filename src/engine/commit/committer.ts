@@ -19,7 +19,10 @@ import { Speculation } from './speculation.js';
 import type { CommitStrategy, Decided, Start, Transaction } from './strategy.js';
 import { addWhereabouts, hasUnknownSku } from './whereabouts.js';
 
-export type Waits = Omit<Start, 'statements'>;
+export interface RunOptions extends Omit<Start, 'statements'> {
+  /** Gives the batch that will run next, if it is worth deciding while this one commits. */
+  takeAhead?(): Batch | undefined;
+}
 
 /** A batch starts again each time that it learns of rows to lock. This often, its deductions keep changing under it. */
 const STARTS_MAX = 12;
@@ -33,11 +36,22 @@ interface Plan {
   statements: Sql[];
 }
 
+/** The plan of the next batch, made from what the commit in flight will leave. */
+interface PlanAhead {
+  batch: Batch;
+  connection: Connection;
+  plan: Plan;
+  /** It holds only if that commit succeeded, and nothing else has touched the remembered items. */
+  generation: number;
+}
+
 /** Carries one batch through one transaction: lock, read, decide, write, commit, answer. */
 export class Committer {
   private readonly speculation = new Speculation();
   private readonly itemCache: ItemCache;
   private readonly locked: LockedStrategy;
+  private readonly optimistic: OptimisticStrategy;
+  private ahead: PlanAhead | undefined;
   /** The faster ways, in the order in which they are offered a batch. */
   private readonly shortcuts: CommitStrategy[];
 
@@ -45,25 +59,32 @@ export class Committer {
     const { speculation } = this;
     this.itemCache = new ItemCache(context.store);
     this.locked = new LockedStrategy(context, this.itemCache, speculation);
+    this.optimistic = new OptimisticStrategy(context, this.itemCache, speculation, this.locked);
     this.shortcuts = [
       ...(context.cache ? [new CachedStrategy(context, context.cache, speculation)] : []),
-      new OptimisticStrategy(context, this.itemCache, speculation, this.locked),
+      this.optimistic,
     ];
   }
 
   /** Settles the batch's commands, but for those that must wait. Throws, with none settled, if the database fails. */
-  run(database: Database, batch: Batch, waits: Waits): Promise<Deferral> {
+  run(database: Database, batch: Batch, options: RunOptions): Promise<Deferral> {
     return database.session((connection) =>
-      this.carry(connection, batch, waits).catch((error: unknown) => {
+      this.carry(connection, batch, options).catch((error: unknown) => {
         this.speculation.forget();
         this.itemCache.forget();
+        this.ahead = undefined;
         throw error;
       }),
     );
   }
 
-  private async carry(connection: Connection, batch: Batch, waits: Waits): Promise<Deferral> {
+  private async carry(connection: Connection, batch: Batch, { takeAhead, ...waits }: RunOptions): Promise<Deferral> {
     const { store } = this.context;
+    const ready = this.planMadeAhead(connection, batch);
+    if (ready) {
+      await this.commit(connection, ready, takeAhead);
+      return new Deferral(batch);
+    }
     await fenceCommitsInDoubt(connection, store, batch.entries);
     for (let starts = 0; starts < STARTS_MAX; starts++) {
       const start = { ...waits, statements: starts === 0 ? store.dialect.begin : [ROLLBACK, ...store.dialect.begin] };
@@ -72,9 +93,8 @@ export class Committer {
       const transaction = await (begun ?? this.locked.begin(connection, batch.entries, start));
       const deferral = new Deferral(batch);
       const plan = await this.plan(connection, transaction, deferral);
-      // A caller who has been told meanwhile that nothing was done must not be proved wrong.
-      if (!plan || plan.decided.some(([entry]) => entry.outcome)) continue;
-      await this.commit(connection, plan);
+      if (!plan || isAbandoned(plan)) continue;
+      await this.commit(connection, plan, takeAhead);
       return deferral;
     }
     throw new DatabaseError('conflict', 'the rows that the batch must lock kept changing');
@@ -95,11 +115,47 @@ export class Committer {
     }
   }
 
-  private async commit(connection: Connection, { transaction, unit, decided, commit, ...plan }: Plan): Promise<void> {
+  private tryPlanAhead(connection: Connection, committing: UnitOfWork, batch: Batch | undefined): void {
+    try {
+      this.planAhead(connection, committing, batch);
+    } catch {
+      // The batch is planned again when its turn comes, and the same error then reaches recovery.
+    }
+  }
+
+  private planAhead(connection: Connection, committing: UnitOfWork, batch: Batch | undefined): void {
+    if (!batch || batch.entries.some(({ unfenced }) => unfenced)) return;
+    const { store, nextCommitId } = this.context;
+    const transaction = this.optimistic.beginAfter(committing, connection, batch.entries, {
+      statements: store.dialect.begin,
+    });
+    if (!transaction) return;
+    const unit = transaction.unit();
+    const decided = decideBatch(unit, transaction.locks, batch.entries);
+    // A refusal may need reads, and the connection is busy.
+    if (!decided?.every(([, outcome]) => 'ok' in outcome && outcome.ok) || !transaction.accepts(unit, decided)) return;
+    const commit = nextCommitId(unit.nowMs);
+    const plan = { transaction, unit, decided, commit, statements: transaction.statements(unit, decided, commit) };
+    this.ahead = { batch, connection, plan, generation: this.itemCache.generation + 1 };
+  }
+
+  private planMadeAhead(connection: Connection, batch: Batch): Plan | undefined {
+    const { ahead } = this;
+    if (ahead?.batch !== batch) return undefined;
+    this.ahead = undefined;
+    const holds = ahead.connection === connection && ahead.generation === this.itemCache.generation;
+    return holds && !isAbandoned(ahead.plan) ? ahead.plan : undefined;
+  }
+
+  private async commit(connection: Connection, plan: Plan, takeAhead: RunOptions['takeAhead']): Promise<void> {
+    const { transaction, unit, decided, commit } = plan;
     const { store, totals } = this.context;
     const writes = plan.statements.length > 0;
     const statements = !writes && decided.some(isReplay) ? flushStatements(store) : plan.statements;
     for (const [entry] of decided) entry.committing(commit);
+    // By the next turn, the callers of the batch before have been answered, and have sent their next commands.
+    const overlap =
+      transaction.unverified && takeAhead && setImmediate(() => this.tryPlanAhead(connection, unit, takeAhead()));
     try {
       await connection.run([...statements, COMMIT]);
     } catch (error) {
@@ -108,6 +164,8 @@ export class Committer {
       // The check of remembered rows has no error of its own. If the cause was another, the next try will meet it.
       const stale = transaction.unverified && beforeCommit && failedWith(error, 'bad_value', 'other');
       throw stale ? new DatabaseError('conflict', 'another writer has changed an item') : error;
+    } finally {
+      if (overlap) clearImmediate(overlap);
     }
     totals.transactions++;
     totals.commands += decided.length;
@@ -115,9 +173,18 @@ export class Committer {
     for (const [{ state }, stored] of unit.changedDeductions) {
       if (state === 'expired' && stored?.state === 'held') totals.holdsReleased++;
     }
-    for (const [entry, outcome] of decided) entry.settle(outcome);
+    const answered = decided.filter(([entry, outcome]) => entry.decide(outcome));
+    const answer = (): void => {
+      for (const [{ call }] of answered) call.settled();
+    };
+    // The next commit goes out first, so that the database works while these callers do.
+    if (this.ahead) setImmediate(answer);
+    else answer();
   }
 }
+
+/** A caller who has been told meanwhile that nothing was done must not be proved wrong. */
+const isAbandoned = ({ decided }: Plan): boolean => decided.some(([entry]) => entry.outcome);
 
 /** A user's command that succeeds with no write rests on an earlier commit, which may not be on disk yet. */
 function isReplay([{ command }, outcome]: Decided[number]): boolean {

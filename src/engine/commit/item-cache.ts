@@ -33,18 +33,23 @@ export interface Remembered {
 /** Remembers the items that this process last wrote, so that they need not be read while nobody else writes. */
 export class ItemCache {
   private readonly items = new Map<string, ItemRecord>();
+  /** Rises whenever what is remembered changes. */
+  generation = 0;
   private aloneBatches = 0;
   private last: Reading | undefined;
 
   constructor(private readonly store: Store) {}
 
-  /** All that a batch needs, from memory alone, if it needs only items and this process seems to be the one writer. */
-  recall(connection: Connection, locks: LockSet): Remembered | undefined {
+  /**
+   * All that a batch needs, from memory alone, if it needs only items and this process seems to be the one writer.
+   * With `committing`, the items are as that unit of work will leave them.
+   */
+  recall(connection: Connection, locks: LockSet, committing?: UnitOfWork): Remembered | undefined {
     const { flavor, tables } = this.store;
     const last = this.lastIfAlone(connection);
     const atMs = performance.now();
     if (!last || !locks.onlyItems || atMs - last.askedAtMs >= CLOCK_AGE_MS_MAX) return undefined;
-    const items = this.known(locks);
+    const items = this.known(locks, committing);
     if (items.length < locks.items.size) return undefined;
     const check = flavor.dataVersion
       ? [flavor.dataVersion.assert(Number(last.dataVersion))]
@@ -70,6 +75,7 @@ export class ItemCache {
 
   /** Takes in a unit of work that has been committed. */
   keep(connection: Connection, unit: UnitOfWork): void {
+    this.generation++;
     if (this.last?.connection !== connection) return;
     if (this.items.size > ITEMS_MAX) this.items.clear();
     for (const item of unit.items.values()) {
@@ -80,6 +86,7 @@ export class ItemCache {
   }
 
   forget(): void {
+    this.generation++;
     this.items.clear();
     this.aloneBatches = 0;
   }
@@ -89,10 +96,10 @@ export class ItemCache {
     return alone && this.last?.connection === connection ? this.last : undefined;
   }
 
-  private known(locks: LockSet): ItemRecord[] {
+  private known(locks: LockSet, committing?: UnitOfWork): ItemRecord[] {
     const known: ItemRecord[] = [];
     for (const key of locks.items.keys()) {
-      const item = this.items.get(key);
+      const item = committing?.items.get(key) ?? this.items.get(key);
       if (item) known.push(item);
     }
     return known;

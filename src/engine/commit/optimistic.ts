@@ -1,6 +1,8 @@
 import type { Connection } from '../../db/connection.js';
+import type { Sql } from '../../db/sql.js';
 import { addLocks } from '../../rules/decide.js';
 import { LockSet } from '../../rules/lock-set.js';
+import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import { unitOf } from '../../store/load.js';
 import { saveStatements } from '../../store/save.js';
 import type { Context } from '../context.js';
@@ -8,6 +10,11 @@ import type { ItemCache } from './item-cache.js';
 import type { LockedStrategy } from './locked.js';
 import type { Speculation } from './speculation.js';
 import type { CommitStrategy, Decided, Entry, Start, Transaction } from './strategy.js';
+
+/** It has nothing to wait for before its statements are known. */
+type UnreadTransaction = Omit<Transaction, 'statements'> & {
+  statements(...given: Parameters<Transaction['statements']>): Sql[];
+};
 
 /**
  * The way of a rush. It assumes that each deduction's id and owner are new, and lets the primary keys check that.
@@ -32,6 +39,17 @@ export class OptimisticStrategy implements CommitStrategy {
     }));
   }
 
+  /** Starts from the items as a commit that is in flight will leave them. Nothing is sent until that commit has succeeded. */
+  beginAfter(
+    committing: UnitOfWork,
+    connection: Connection,
+    entries: readonly Entry[],
+    start: Start,
+  ): UnreadTransaction | undefined {
+    if (!this.speculation.expectsNewIds) return undefined;
+    return this.beginUnread(connection, this.lockSetOf(entries), start, committing);
+  }
+
   private lockSetOf(entries: readonly Entry[]): LockSet {
     const locks = new LockSet();
     for (const { command, footprint } of entries) {
@@ -41,11 +59,16 @@ export class OptimisticStrategy implements CommitStrategy {
     return this.speculation.withLikelyItems(locks, entries);
   }
 
-  private beginUnread(connection: Connection, locks: LockSet, start: Start): Transaction | undefined {
+  private beginUnread(
+    connection: Connection,
+    locks: LockSet,
+    start: Start,
+    committing?: UnitOfWork,
+  ): UnreadTransaction | undefined {
     const { itemCache, speculation } = this;
     const { store, cache, epochsSeen } = this.context;
     if (cache || epochsSeen || start.first || start.patient) return undefined;
-    const remembered = itemCache.recall(connection, locks);
+    const remembered = itemCache.recall(connection, locks, committing);
     if (!remembered) return undefined;
     return {
       locks,

@@ -35,10 +35,15 @@ export class PendingCommand implements Entry {
 
   /** Only the first outcome counts: the caller may have given up. */
   settle(outcome: Outcome): void {
-    if (this.outcome) return;
+    if (this.decide(outcome)) this.call.settled();
+  }
+
+  /** Fixes the outcome without telling the caller yet. If this gives true, `call.settled()` must follow. */
+  decide(outcome: Outcome): boolean {
+    if (this.outcome) return false;
     this.outcome = outcome;
     if (this.command.type !== 'deduct') this.call.answerLines += answerLines(outcome);
-    this.call.settled();
+    return true;
   }
 }
 

@@ -1,6 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ItemKey } from '../../rules/keys.js';
 import { BATCH_ENTRIES_MAX, type Batch, type Job, takeBatch } from './job.js';
+import { OverlapTuner } from './overlap-tuner.js';
+
+/** A batch of fewer jobs than this is decided too quickly for any overlap with a commit to matter. */
+const OVERLAP_JOBS_MIN = 24;
 
 /** A queue of jobs with one batch in flight. Whatever arrives meanwhile is the next batch: there is no timer. */
 export class Lane {
@@ -11,6 +15,11 @@ export class Lane {
   /** Set while it has work. */
   draining: Promise<void> | undefined;
   private queue: Job[] = [];
+  /** The next batch, where it was taken while the last one was committing. */
+  private ahead: Batch | undefined;
+  /** The last batch's commit offered to decide the next one meanwhile. */
+  private overlaps = false;
+  private readonly tuner = new OverlapTuner();
 
   constructor(
     /** Tries a batch once, and puts whatever is not done back into some lane. Never throws. */
@@ -34,6 +43,15 @@ export class Lane {
     return this.queue.splice(0);
   }
 
+  /** Takes the next batch early, if enough has arrived. It runs as soon as the one in flight ends, however that ends. */
+  takeAhead(): Batch | undefined {
+    this.overlaps = true;
+    const backlog = this.queue.length >= BATCH_ENTRIES_MAX;
+    if (this.ahead || this.queue.length < OVERLAP_JOBS_MIN || !(this.tuner.halves || backlog)) return undefined;
+    this.ahead = takeBatch(this.queue, BATCH_ENTRIES_MAX);
+    return this.ahead;
+  }
+
   /** Forgets the jobs whose callers have given up, which a stalled lane would otherwise pile up. */
   prune(): void {
     this.queue = this.queue.filter((job) => !job.isDone);
@@ -42,11 +60,18 @@ export class Lane {
   private async drain(): Promise<void> {
     do {
       // The callers that were just answered, and the requests that are already here, join this batch.
-      await nextTurn();
-      const batch = takeBatch(this.queue, this.entriesMax);
-      this.entriesMax = BATCH_ENTRIES_MAX;
+      if (!this.ahead) await nextTurn();
+      const batch = this.ahead ?? takeBatch(this.queue, this.sizeOfNext());
+      [this.ahead, this.overlaps, this.entriesMax] = [undefined, false, BATCH_ENTRIES_MAX];
       if (batch.entries.length > 0) await this.attempt(this, batch);
-    } while (this.queue.length > 0);
+      if (this.overlaps) this.tuner.record(batch.entries.length);
+    } while (this.queue.length > 0 || this.ahead);
     this.draining = undefined;
+  }
+
+  /** Callers who each wait for an answer come back all together. Half are held back, to be decided during the commit. */
+  private sizeOfNext(): number {
+    const halve = this.overlaps && this.tuner.halves && this.queue.length >= 2 * OVERLAP_JOBS_MIN;
+    return halve ? Math.min(this.entriesMax, Math.ceil(this.queue.length / 2)) : this.entriesMax;
   }
 }

@@ -80,7 +80,9 @@ export class Scheduler {
         first: this.awaited(lane, batch),
         patient: lane === this.retryLane && batch.entries.length === 1,
       };
-      const deferral = await this.committer.run(lane === this.main ? pools.main : pools.side, batch, waits);
+      const deferral = await (lane === this.main
+        ? this.committer.run(pools.main, batch, { takeAhead: () => lane.takeAhead() })
+        : this.committer.run(pools.side, batch, waits));
       if (this.outage) logger.info({ database: pools.main.label }, 'The database is back');
       [this.outage, lane.failures] = [undefined, 0];
       lane.pushFront(batch.jobs.filter((job) => !job.isDone && !deferral.jobs.has(job)));
