@@ -11,8 +11,9 @@ export type Match = RegExp | ((bytes: Buffer) => boolean);
  * - `dropReplies`: the server gets it, and the client hears nothing more on that connection.
  * - `freezeBefore`: that connection stands still, with the chunk undelivered, until `thaw()`.
  * - `freezeAfter`: the server gets it, and then that connection stands still until `thaw()`.
+ * - `delayAndCut`: the client is cut off, and the server gets the chunk only at `deliverDelayed()`.
  */
-export type Fault = 'cutBefore' | 'cutAfter' | 'dropReplies' | 'freezeBefore' | 'freezeAfter';
+export type Fault = 'delayAndCut' | 'cutBefore' | 'cutAfter' | 'dropReplies' | 'freezeBefore' | 'freezeAfter';
 
 export interface TcpProxy {
   port: number;
@@ -31,6 +32,8 @@ export interface TcpProxy {
   /** Holds back all bytes and hang-ups, on new connections too, as a silent partition does. */
   freeze(): void;
   thaw(): void;
+  /** Hands the server each chunk that `delayAndCut` kept, and resolves when it has dealt with them. */
+  deliverDelayed(): Promise<void>;
   cutAll(): void;
   close(): Promise<void>;
 }
@@ -49,6 +52,7 @@ export async function startProxy(target: string | number, { delayMs = 0 } = {}):
   const links = new Set<Link>();
   const traps: { match: Match; name: Fault; struck(): void }[] = [];
   const sleepers: (() => void)[] = [];
+  const delayed: [server: Socket, bytes: Buffer][] = [];
   let frozen = false;
 
   const cut = (link: Link): void => {
@@ -87,6 +91,11 @@ export async function startProxy(target: string | number, { delayMs = 0 } = {}):
     client.on('data', (bytes: Buffer) => {
       proxy.onRequest?.(bytes);
       const fault = spring(link, bytes);
+      if (fault === 'delayAndCut') {
+        delayed.push([link.server, bytes]);
+        client.removeAllListeners('close').destroy();
+        return link.fault?.struck();
+      }
       if (fault === 'cutBefore') cut(link);
       if (fault === 'freezeBefore') link.frozen = true;
       if (fault === 'cutBefore' || fault === 'freezeBefore') link.fault?.struck();
@@ -122,6 +131,9 @@ export async function startProxy(target: string | number, { delayMs = 0 } = {}):
       frozen = false;
       for (const link of links) link.frozen = false;
       for (const wake of sleepers.splice(0)) wake();
+    },
+    async deliverDelayed() {
+      for (const [server, bytes] of delayed.splice(0)) await once(server.end(bytes), 'close');
     },
     cutAll: () => links.forEach(cut),
     async close() {
