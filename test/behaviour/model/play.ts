@@ -4,15 +4,17 @@ import { expect } from 'vitest';
 import { until } from '../../servers/index.js';
 import { outcome, type Shop } from '../shop.js';
 import type { Scene } from '../stage.js';
-import { apply, balance, deductionOf, emptyWorld, expire, split, type World } from './model.js';
+import { apply, expire } from './model.js';
 import { commandOf, ITEMS, type Step } from './scripts.js';
+import { check } from './sourcing.js';
+import { balance, deductionOf, emptyWorld, itemOf, sum, type World } from './world.js';
 
 const UNORDERED = ['shortages', 'items', 'limits'];
 
 /** Leaves out what the model cannot know: times, wording, and the order in which a refusal lists things. */
 function comparable(value: unknown, serialGaps: boolean): any {
-  const unknowable = ['message', 'createdAt', 'expiresAt', ...(serialGaps ? ['serial'] : [])];
-  const key = ({ sku, location }: any) => `${sku}@${location}`;
+  const unknowable = ['message', 'createdAt', 'expiresAt', ...(serialGaps ? ['serial', 'serials'] : [])];
+  const key = (entry: object) => String(Object.entries(entry).sort());
   return JSON.parse(
     JSON.stringify(value, function (name, inner) {
       if (unknowable.includes(name)) return undefined;
@@ -88,26 +90,26 @@ export async function play(script: Step[], { shop, either, serialGaps }: Scene, 
   }
 
   const [world] = (await matchingLedgers(shop, worlds)) as [World];
-  const levels = Object.entries(world.ledgers).map(([item, { length }]) => {
-    const { available, held } = balance(world, item);
-    return {
-      ...split(item),
-      available,
-      held,
-      onHand: available + held,
-      sellable: available,
-      floor: 0,
-      lowAt: null,
-      version: length,
-    };
-  });
+  const levels = Object.keys(world.ledgers).map((item) => itemOf(world, item));
   expect(plain(await shop.list())).toEqual(plain({ items: levels, next: null }));
   const compareOrder = async ([id, order]: [string, World['orders'][string]]) => {
     const { returns, amendments, shipments, ...deduction } = await shop.getDeduction({ id });
     expect(plain(deduction)).toEqual(plain(deductionOf(world, id)));
-    expect(returns.map((entry: any) => entry.id).sort()).toEqual(Object.keys(order.returns).sort());
+    const ids = (entries: any[]) => entries.map((entry) => entry.id);
+    expect(ids(returns).sort()).toEqual(Object.keys(order.returns).sort());
+    expect([ids(amendments), ids(shipments)]).toEqual([order.amendments, order.shipments].map(Object.keys));
   };
   await Promise.all(Object.entries(world.orders).map(compareOrder));
+  const items = levels.filter(({ sku }) => sku === 'a');
+  const sums = ['available', 'held', 'onHand', 'sellable'].map((field) => [
+    field,
+    sum(items.map((item) => item[field])),
+  ]);
+  expect(plain(await shop.total({ sku: 'a' }))).toEqual(plain({ sku: 'a', ...Object.fromEntries(sums), items }));
+  for (const { lines, from, split, shipLater } of sent.filter((command) => command.from).slice(-3)) {
+    const cart = { lines: lines.map(({ ownerLimit, ...line }: any) => line), from, split, shipLater };
+    expect(plain(await shop.check(cart)), JSON.stringify(cart)).toEqual(plain(check(world, cart)));
+  }
 }
 
 /** The same for worlds that differ only in the order in which their keys were added. */
