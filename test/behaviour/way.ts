@@ -1,6 +1,7 @@
 import { type AuditReport, openStock, type StockApi, type StockOptions } from 'lastunit';
 import { connect } from 'lastunit/client';
 import { startProcess, type TestDatabase } from '../servers/index.js';
+import { inTransactions } from './in-transactions.js';
 import { plainHttp } from './plain-http.js';
 
 /** One way of reaching a stock. The behavioural suite and the model test must pass on each. */
@@ -58,6 +59,9 @@ const served = (client: (url: string) => StockApi) => async (options: StockOptio
 };
 
 export const libraryWay = (name: string, backing: Backing): Way => wayOn(`the library on ${name}`, backing, openStock);
+
+export const withinWay = (name: string, backing: Backing): Way =>
+  wayOn(`the caller's transactions on ${name}`, backing, inTransactions);
 
 export const httpWay = (name: string, backing: Backing): Way => wayOn(`HTTP on ${name}`, backing, served(plainHttp));
 
