@@ -3,6 +3,7 @@ import { startPgBouncer } from '../../test/servers/index.js';
 import { type ByHand, openByHand } from './by-hand.js';
 import { type Figures, type Load, measure } from './measure.js';
 import { measureRedisScript } from './redis-script.js';
+import { SOURCINGS, type Sourcing } from './sourcing.js';
 import { manySkus, type Order, oneSku, PLENTY, randomIds, type Workload } from './workloads.js';
 
 /** One measurement, in a database of its own. */
@@ -28,6 +29,16 @@ function engine(workload: Workload, send: (stock: Stock, order: Order) => Promis
 }
 
 const selling = (workload: Workload): Case => engine(workload, (stock, order) => stock.deduct(order).then(sold));
+
+const sourced =
+  ({ prepare, request }: Sourcing): Case =>
+  async (url, load) => {
+    const stock = await openFilled(url, oneSku.skus);
+    await prepare(stock);
+    return measure(load, (number) => stock.deduct(request(oneSku.order(number))).then(sold)).finally(() =>
+      stock.close(),
+    );
+  };
 
 function byHand(workload: Workload, way: Exclude<keyof ByHand, 'around' | 'close'>): Case {
   return async (url, load) => {
@@ -91,6 +102,7 @@ export function casesOf(retail: Workload | undefined): Record<string, Case> {
       },
       0,
     ),
+    ...Object.fromEntries(Object.entries(SOURCINGS).map(([name, sourcing]) => [name, sourced(sourcing)])),
     ...(retail && { 'real carts': selling(retail), 'real carts, by hand': byHand(retail, 'cart') }),
   };
 }
@@ -111,4 +123,6 @@ export const COMPARISONS: [work: string, against: string][] = [
   ['coupon rush', 'one SKU'],
   ['hold, then confirm', 'one SKU'],
   ['sold out', 'one SKU'],
+  ['three locations', 'one SKU'],
+  ['with a floor', 'one SKU'],
 ];
