@@ -1,4 +1,4 @@
-// From cart to payment to refund. `stock` is from `openStock`, or from `connect` of 'lastunit/client'.
+// One order, from cart to payment to parcels to refund. `stock` is from `openStock`, or from `connect` of 'lastunit/client'.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DeductionResult, LastunitError, type QuantityLine, type StockApi } from 'lastunit';
 
@@ -25,7 +25,18 @@ async function insist<Answer>(send: () => Promise<Answer>, triesMax = 5): Promis
 }
 
 export function reserve(stock: StockApi, orderId: string, cart: QuantityLine[]): Promise<DeductionResult> {
-  return insist(() => stock.deduct({ id: orderId, lines: cart, holdSeconds: 900 }));
+  return insist(() => stock.deduct({ id: orderId, lines: cart, holdSeconds: 900, shipLater: true }));
+}
+
+/** `revision` is that of the deduction which the customer was looking at. */
+export function changeCart(
+  stock: StockApi,
+  orderId: string,
+  revision: number,
+  cart: QuantityLine[],
+): Promise<DeductionResult> {
+  const change = { id: `after-${revision}`, deductionId: orderId, ifRevision: revision };
+  return insist(() => stock.amend({ ...change, lines: cart, holdSeconds: 900 }));
 }
 
 export async function pay(stock: StockApi, payments: Payments, orderId: string): Promise<string> {
@@ -43,6 +54,16 @@ export async function pay(stock: StockApi, payments: Payments, orderId: string):
 /** False if the order turns out to be paid. */
 export async function abandon(stock: StockApi, orderId: string): Promise<boolean> {
   return (await insist(() => stock.cancel({ id: orderId, ifHeld: true }))).ok;
+}
+
+/** With no lines, the parcel has all that is left. */
+export function sendParcel(
+  stock: StockApi,
+  orderId: string,
+  parcelId: string,
+  lines?: QuantityLine[],
+): Promise<DeductionResult> {
+  return insist(() => stock.ship({ id: parcelId, deductionId: orderId, lines }));
 }
 
 export async function refund(

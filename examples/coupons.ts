@@ -34,5 +34,6 @@ export function reserveWithCoupon(
 export async function buyTickets(stock: StockApi, id: string, userId: string, quantity: number): Promise<number[]> {
   const result = await stock.deduct({ id, owner: userId, lines: [{ sku: 'concert', quantity, ownerLimit: 4 }] });
   if (!result.ok) return [];
-  return result.deduction.lines.flatMap((line) => Array.from({ length: line.quantity }, (_, n) => line.serial + n));
+  const runs = result.deduction.lines.flatMap((line) => line.serials ?? [[line.serial, line.quantity] as const]);
+  return runs.flatMap(([first, count]) => Array.from({ length: count }, (_, n) => first + n));
 }

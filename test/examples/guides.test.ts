@@ -1,6 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { LastunitError } from 'lastunit';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { abandon, buyNow, pay, refund, reserve } from '../../examples/checkout.js';
+import { abandon, buyNow, changeCart, pay, refund, reserve, sendParcel } from '../../examples/checkout.js';
 import { buyTickets, claim, issueCoupons, reserveWithCoupon } from '../../examples/coupons.js';
 import { DONE, lines, REPLAYED, refused } from '../behaviour/shop.js';
 import { serverKinds, startProxy, until } from '../servers/index.js';
@@ -12,12 +13,35 @@ function provider(answer: 'paid' | 'declined' = 'paid') {
 }
 
 describe('the checkout example', () => {
+  test('follows the table of its guide, from the cart to a return', async () => {
+    const { stock, shop } = await stocked('sqlite', { mug: 10 });
+    const steps = [
+      async () => {},
+      () => reserve(stock, 'o', lines({ mug: 2 })),
+      () => changeCart(stock, 'o', 1, lines({ mug: 3 })),
+      () => pay(stock, provider(), 'o'),
+      () => sendParcel(stock, 'o', 'first', lines({ mug: 2 })),
+      () => sendParcel(stock, 'o', 'second'),
+      () => refund(stock, provider(), { orderId: 'o', id: 'r', lines: lines({ mug: 1 }) }),
+    ];
+    const levels = [];
+    for (const step of steps) {
+      await step();
+      const { available, held, onHand } = await shop.item('mug');
+      levels.push(`| ${available} | ${held} | ${onHand} |`);
+    }
+    expect(levels).toEqual(readFileSync('docs/checkout.md', 'utf8').match(/\| \d+ \| \d+ \| \d+ \|/g));
+    expect(await changeCart(stock, 'o', 1, lines({ mug: 3 }))).toMatchObject(REPLAYED);
+    expect(await changeCart(stock, 'o', 1, lines({ mug: 4 }))).toMatchObject(refused('id_reused'));
+  });
+
   test('goes from cart to payment to refund, and refunds no unit twice', async () => {
     const { stock, shop } = await stocked('sqlite', { mug: 5 });
     const payments = provider();
     expect(await reserve(stock, 'o', lines({ mug: 2 }))).toMatchObject(DONE);
     expect(await shop.item('mug')).toMatchObject({ available: 3, held: 2 });
     expect([await pay(stock, payments, 'o'), await abandon(stock, 'o')]).toEqual(['sold', false]);
+    await sendParcel(stock, 'o', 'parcel');
     const giveBack = (id: string, damaged = false) =>
       refund(stock, payments, { orderId: 'o', id, lines: lines({ mug: 1 }), damaged });
     const results = [await giveBack('a'), await giveBack('a'), await giveBack('b', true), await giveBack('c')];
@@ -84,5 +108,8 @@ describe('the coupon example', () => {
     expect(await buyTickets(stock, 'b', 'p', 2)).toEqual([]);
     await shop.cancel({ id: 'a' });
     expect(await buyTickets(stock, 'c', 'q', 4)).toEqual([4, 5, 6, 7]);
+    await shop.change('c', 'fewer', { concert: 1 });
+    await shop.change('c', 'more', { concert: 2 });
+    expect(await buyTickets(stock, 'c', 'q', 4)).toEqual([4, 8]);
   });
 });

@@ -28,11 +28,14 @@ test.each([
   expect(printed).toMatch(output);
 });
 
-test.each(['checkout', 'coupons', 'transactions'])('the code of docs/%s.md is that of the examples', (guide) => {
-  const examples = readdirSync('examples', { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
-    .map((name) => readFileSync(join('examples', name), 'utf8'));
-  const snippets = snippetsOf(`docs/${guide}.md`);
-  expect(snippets.length).toBeGreaterThan(0);
-  expect(snippets.filter((snippet) => !examples.some((example) => example.includes(snippet)))).toEqual([]);
-});
+test.each(['checkout', 'coupons', 'recipes', 'transactions'])(
+  'the code of docs/%s.md is that of the examples',
+  (guide) => {
+    const examples = readdirSync('examples', { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.ts'))
+      .map((name) => readFileSync(join('examples', name), 'utf8'));
+    const snippets = snippetsOf(`docs/${guide}.md`);
+    expect(snippets.length).toBeGreaterThan(0);
+    expect(snippets.filter((snippet) => !examples.some((example) => example.includes(snippet)))).toEqual([]);
+  },
+);
