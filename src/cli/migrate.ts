@@ -9,6 +9,9 @@ interface Flags {
   json?: boolean;
 }
 
+/** Progress goes to standard error, so that `--json` leaves one value on standard output. */
+const tell = (_fields: object, message: string): void => console.error(message);
+
 export function addMigrate(program: Command): void {
   program
     .command('migrate')
@@ -29,10 +32,10 @@ export function addMigrate(program: Command): void {
           const texts = scripts.map(({ database, statements }) => `-- On ${database}\n${statements.join(';\n')};`);
           return console.log(json ? JSON.stringify({ scripts }) : texts.join('\n\n'));
         }
-        await applyShards(db, shard ?? []);
+        await applyShards(db, shard ?? [], tell);
       }
       const { openStock } = await import('../engine/open.js');
-      const stock = await openStock({ url: db, migrate: true });
+      const stock = await openStock({ url: db, migrate: true, logger: { info: tell, warn: tell, error: tell } });
       await stock.close();
       console.log(json ? JSON.stringify({ ok: true }) : `The schema of ${printableUrl(db)} is up to date`);
     });

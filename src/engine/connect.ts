@@ -5,7 +5,9 @@ import { DatabaseError } from '../db/failure.js';
 import { dialectNameOf, MEMORY_URL, printableUrl } from '../db/url.js';
 import { LastunitError } from '../rules/errors.js';
 import { flavorOfTables } from '../store/flavors/spider.js';
-import { migrate, SCHEMA_VERSION, schemaVersion } from '../store/schema/migrate.js';
+import { migrate } from '../store/schema/migrate.js';
+import { MigrationSteps, openForMigration } from '../store/schema/migration-steps.js';
+import { SCHEMA_VERSION, schemaVersion } from '../store/schema/version.js';
 import { flavors, type Store } from '../store/store.js';
 import type { Pools } from './context.js';
 import type { Logger } from './stock.js';
@@ -82,18 +84,16 @@ export async function prepare(
 ): Promise<void> {
   try {
     const version = await schemaVersion(reads, store);
+    store.flavor = await flavorOfTables(reads, store);
     if (version < SCHEMA_VERSION) {
       if (!mayMigrate) {
         const message = `The database has schema version ${version}, and this lastunit needs ${SCHEMA_VERSION}. Run: lastunit migrate`;
         throw new LastunitError('schema_mismatch', message);
       }
-      // Migrations wait for one another, for much longer than the engine's connections would.
-      const patient = url === MEMORY_URL ? main : await openDatabase(url, { lockWaitMs: 50_000 });
-      await patient
-        .session((connection) => migrate(connection, store))
-        .finally(() => patient === main || patient.close());
+      const database = url === MEMORY_URL ? main : await openForMigration(url);
+      const steps = new MigrationSteps(database, store, (fields, message) => logger.info(fields, message));
+      await migrate(steps).finally(() => database === main || database.close());
     }
-    store.flavor = await flavorOfTables(reads, store);
     const { laxDurability } = store.flavor;
     for (const { warning } of laxDurability ? (await query(reads, laxDurability)).rows : []) {
       logger.error({ database: main.label }, `${warning}, so a crash of the server can lose orders that were answered`);

@@ -117,7 +117,7 @@ export function unitOf({ items, rows, pastOnHand, nowMs }: Loaded): UnitOfWork {
 
 /** Folded rows have lower serials, and PostgreSQL would walk over their remains. */
 export function unfolded({ tables }: Store, { sku, location, issued }: ItemRecord): Sql {
-  return sql`${tables.journal.id} WHERE sku = ${sku} AND location = ${location} AND serial > ${issued}`;
+  return sql`${tables.journal.id} WHERE sku = ${sku} AND location = ${location} AND first_serial > ${issued}`;
 }
 
 /** The unfolded sales of those loaded items that are in the cache tier, by item. They must be locked exclusively. */

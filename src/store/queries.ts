@@ -117,7 +117,7 @@ export async function readCached(
   const items = (await query(connection, cached)).rows.map(toItem);
   if (items.length === 0) return [];
   const firsts = await connection.run(
-    items.map((item) => sql`SELECT at_ms FROM ${unfolded(store, item)} ORDER BY serial LIMIT 1`.prepared()),
+    items.map((item) => sql`SELECT at_ms FROM ${unfolded(store, item)} ORDER BY first_serial LIMIT 1`.prepared()),
   );
   return items.map((item, index) => ({ item, firstSaleMs: firsts[index]?.rows[0]?.at_ms as number | undefined }));
 }

@@ -41,7 +41,7 @@ export function toItem(row: Row): ItemRecord {
     lowAt: numberOrNull(row.low_at),
     version: Number(row.version),
     issued: Number(row.issued),
-    countedVersion: Number(row.counted_version),
+    countedVersion: Number(row.last_count_version),
     prunedVersion: Number(row.pruned_version),
     latestMs: Number(row.latest_ms),
     epoch: textOrNull(row.epoch),
@@ -87,7 +87,7 @@ type StoredLine = [
 
 export function toDeduction(row: Row): DeductionRecord {
   const state = String(row.state) as DeductionState;
-  const lines = (JSON.parse(String(row.taken)) as StoredLine[]).map((stored): TakenLine => {
+  const lines = (JSON.parse(String(row.taken_lines)) as StoredLine[]).map((stored): TakenLine => {
     const [sku, location, quantity, returned, serial, ownerLimit = null, storedHeld, shipped = 0, serials = null] =
       stored;
     const held = storedHeld ?? (state === 'held' ? quantity - returned : 0);
@@ -204,7 +204,7 @@ export function changeCells({ kind, id, digest, reason, createdMs }: ChangeRecor
 
 export function toJournal(row: Row): JournalRecord {
   const sales = JSON.parse(String(row.sales));
-  return { ...toItemKey(row), serial: Number(row.serial), atMs: Number(row.at_ms), sales };
+  return { ...toItemKey(row), serial: Number(row.first_serial), atMs: Number(row.at_ms), sales };
 }
 
 export function journalCells({ sku, location, serial, atMs, sales }: JournalRecord): Cells {

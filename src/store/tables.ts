@@ -40,7 +40,7 @@ const LAYOUTS = {
       held: 'integer',
       version: 'integer',
       issued: 'integer',
-      counted_version: 'integer',
+      last_count_version: 'integer',
       epoch: 'word',
       held_to_ship: 'integer',
       floor_at: 'integer',
@@ -70,7 +70,7 @@ const LAYOUTS = {
       owner: 'name',
       expires_ms: 'integer',
       state: 'word',
-      taken: 'text',
+      taken_lines: 'text',
       changed_ms: 'integer',
       details: 'text',
     },
@@ -96,7 +96,11 @@ const LAYOUTS = {
     varied: 'deduction_id',
     fixed: { owner: 'name' },
   },
-  journal: { key: { ...item, serial: 'integer' }, varied: 'serial', fixed: { at_ms: 'integer', sales: 'text' } },
+  journal: {
+    key: { ...item, first_serial: 'integer' },
+    varied: 'first_serial',
+    fixed: { at_ms: 'integer', sales: 'text' },
+  },
   outbox: {
     key: { id: 'word' },
     varied: 'id',
@@ -116,6 +120,7 @@ const LAYOUTS = {
   },
   heartbeat: { key: { id: 'integer' }, varied: 'id', mutable: { at_ms: 'integer' } },
   migrations: { key: { version: 'integer' }, varied: 'version', fixed: { applied_ms: 'integer' } },
+  backfills: { key: { name: 'word' }, varied: 'name', mutable: { rows_done: 'integer', last_key: 'text' } },
 } satisfies Record<string, Layout>;
 
 export type Tables = Record<keyof typeof LAYOUTS, Table>;

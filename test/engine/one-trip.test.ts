@@ -31,7 +31,7 @@ describe.each(serverKinds)('once a sale takes one round trip on %s', (kind) => {
       `UPDATE lastunit_items SET epoch = 'rush' WHERE sku = 'X'`,
       `INSERT INTO lastunit_deductions (id, created_ms, state, taken)
        VALUES ('all', 1, 'confirmed', '[["X","",${left},0,${serial}]]')`,
-      `INSERT INTO lastunit_journal (sku, location, serial, at_ms, sales)
+      `INSERT INTO lastunit_journal (sku, location, first_serial, at_ms, sales)
        VALUES ('X', '', ${serial}, 1, '[["all",${left}]]')`,
       'COMMIT',
     );

@@ -75,7 +75,7 @@ function levelOf({ available, held, version }: Row): Level {
 }
 
 function deductionOf(row: Row): Deduction {
-  const taken: Taken[] = JSON.parse(String(row.taken));
+  const taken: Taken[] = JSON.parse(String(row.taken_lines));
   return {
     id: String(row.id),
     state: String(row.state),

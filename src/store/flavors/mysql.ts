@@ -68,7 +68,7 @@ export const mysql: Flavor = {
   async migrating(connection, name, work) {
     // The lock's name is the whole server's, and at most 64 characters.
     const lock = sql`CONCAT(LEFT(${name}, 40), CRC32(IFNULL(DATABASE(), '')))`;
-    const { rows } = await query(connection, sql`SELECT GET_LOCK(${lock}, 50) AS granted`);
+    const { rows } = await query(connection, sql`SELECT GET_LOCK(${lock}, 10) AS granted`);
     if (rows[0]?.granted !== 1) throw new DatabaseError('lock_timeout', 'another process is still migrating');
     await work().finally(() => connection.run([sql`DO RELEASE_LOCK(${lock})`]));
   },

@@ -52,7 +52,10 @@ export const postgres: Flavor = {
     statements: [`CREATE INDEX IF NOT EXISTS ${table}_${column} ON ${table} (${column}) WHERE ${column} IS NOT NULL`],
   }),
   async migrating(connection, name, work) {
-    await connection.run([sql`BEGIN`, sql`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`]);
+    await connection.run([
+      sql`BEGIN ISOLATION LEVEL READ COMMITTED`,
+      sql`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`,
+    ]);
     await work();
     await connection.run([sql`COMMIT`]);
   },

@@ -1,35 +1,66 @@
-import { type Connection, query } from '../../db/connection.js';
-import { failedWith } from '../../db/failure.js';
+import type { Connection } from '../../db/connection.js';
+import { COMMIT } from '../../db/database.js';
 import { sql } from '../../db/sql.js';
 import { LastunitError } from '../../rules/errors.js';
 import type { Store } from '../store.js';
-import { migrations, migrationsTable } from './migrations.js';
+import { type Backfill, countRows, fillPage } from './backfill.js';
+import { BACKFILLS } from './format-2.js';
+import type { MigrationSteps } from './migration-steps.js';
+import { createTables, survey } from './reshape.js';
+import { markBegun, markEnded, SCHEMA_VERSION, schemaVersion } from './version.js';
+import { viewStatements } from './views.js';
 
-export const SCHEMA_VERSION = migrations.length;
+const REPORT_EVERY_MS = 2000;
 
-/** 0 for a database that has no stock tables. Throws if the schema is newer than this code. */
-export async function schemaVersion(connection: Connection, { tables }: Store): Promise<number> {
-  const version = await query(connection, sql`SELECT MAX(version) AS version FROM ${tables.migrations.id}`).then(
-    ({ rows }) => Number(rows[0]?.version ?? 0),
-    (error: unknown) => (failedWith(error, 'missing_table') ? 0 : Promise.reject(error)),
-  );
-  if (version <= SCHEMA_VERSION) return version;
-  throw new LastunitError(
-    'schema_mismatch',
-    `The database has schema version ${version}, which is newer than this lastunit's ${SCHEMA_VERSION}. Upgrade lastunit`,
-  );
+/** Creates format 2, or upgrades format 1 to it. Safe to run from several processes at once, and again after a kill. */
+export async function migrate(steps: MigrationSteps): Promise<void> {
+  const { store, report } = steps;
+  if (await steps.run((connection) => begin(connection, store))) return;
+  report({ version: SCHEMA_VERSION }, `Upgrading the schema to version ${SCHEMA_VERSION}`);
+  await steps.reshapeAll();
+  for (const backfill of BACKFILLS) await runBackfill(steps, backfill);
+  await steps.run(async (connection) => {
+    if ((await schemaVersion(connection, store)) < SCHEMA_VERSION) await end(connection, store);
+  });
+  report({ version: SCHEMA_VERSION }, `Upgraded the schema to version ${SCHEMA_VERSION}`);
 }
 
-/** Safe to run from several processes at once. `connection` must be one session, not a pool. */
-export function migrate(connection: Connection, store: Store): Promise<void> {
-  const { flavor, tables, dialect } = store;
-  return flavor.migrating(connection, tables.migrations.name, async () => {
-    await query(connection, sql.raw(migrationsTable(flavor, tables)));
-    for (let version = await schemaVersion(connection, store); version < SCHEMA_VERSION; version++) {
-      await connection.run([
-        ...(migrations[version]?.(flavor, tables) ?? []).map(sql.raw),
-        sql`INSERT INTO ${tables.migrations.id} (version, applied_ms) VALUES (${version + 1}, ${dialect.clockMs})`,
-      ]);
+/** Creates the tables that are missing. True if that is all there was to do. */
+async function begin(connection: Connection, store: Store): Promise<boolean> {
+  const { missing, outdated } = await survey(connection, store);
+  if (!missing.includes('migrations') && (await schemaVersion(connection, store)) === SCHEMA_VERSION) return true;
+  if (store.flavor.commitsInParts && missing.length + outdated.length > 0) {
+    const remedy = 'Run: lastunit migrate --db HEAD --shard NODE --shard NODE, with the shards in their first order';
+    throw new LastunitError('schema_mismatch', `The tables are sharded, and their schema is out of date. ${remedy}`);
+  }
+  await createTables(connection, store, missing);
+  await connection.run(markBegun(store));
+  const isNew = missing.includes('items') && missing.includes('deductions');
+  if (isNew) await end(connection, store);
+  return isNew;
+}
+
+async function end(connection: Connection, store: Store): Promise<void> {
+  await connection.run([...viewStatements(store.dialect.name, store.tables).map(sql.raw), markEnded(store)]);
+}
+
+async function runBackfill(steps: MigrationSteps, backfill: Backfill): Promise<void> {
+  const { store, database, report } = steps;
+  const { name, source } = backfill;
+  const total = await countRows(database, store.tables[source]);
+  // Elsewhere the migration's lock is itself a transaction.
+  const [before, after] = store.dialect.name === 'mysql' ? [store.dialect.begin, [COMMIT]] : [[], []];
+  for (let reportedAtMs = Number.NEGATIVE_INFINITY; ; ) {
+    const { done, finished } = await steps.run(async (connection) => {
+      if (before.length > 0) await connection.run(before);
+      const progress = await fillPage(connection, store, backfill);
+      if (after.length > 0) await connection.run(after);
+      return progress;
+    });
+    if (total > 0 && (finished || performance.now() - reportedAtMs >= REPORT_EVERY_MS)) {
+      reportedAtMs = performance.now();
+      report({ backfill: name, done, total }, `Filling in ${name}: ${done} of ${total} rows`);
     }
-  });
+    if (finished) return;
+  }
 }

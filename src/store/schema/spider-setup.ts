@@ -5,8 +5,11 @@ import { mysqlOptions } from '../../db/mysql-options.js';
 import { type Sql, sql } from '../../db/sql.js';
 import { dialectNameOf, printableUrl } from '../../db/url.js';
 import { LastunitError } from '../../rules/errors.js';
+import { mysql } from '../flavors/mysql.js';
 import { TABLE_PREFIX, tablesOf } from '../tables.js';
-import { headStatements, nodeStatements, type Shard, serverName, serverStatement } from './spider.js';
+import { MigrationSteps, openForMigration, type Report } from './migration-steps.js';
+import { headScript, headTables, nodeScript, nodeTables, type Shard, serverName, serverStatement } from './spider.js';
+import { markBegun, schemaVersion } from './version.js';
 
 const tables = tablesOf(TABLE_PREFIX);
 
@@ -15,15 +18,14 @@ function refuse(problem: string): never {
 }
 
 function shardsOf(headUrl: string, urls: string[]): Shard[] {
-  if (urls.length < 2) refuse('A sharded schema locks --shard twice or more, once for each data node');
+  if (urls.length < 2) refuse('A sharded schema needs --shard twice or more, once for each data node');
   if ([headUrl, ...urls].some((url) => dialectNameOf(url) !== 'mysql')) {
     refuse('The sharded schema is for MariaDB Spider, so --db and each --shard must be mysql:// URLs');
   }
   const shards = urls.map((url) => {
     const { host = '', port = 0, user = '', password = '', database, ssl, socketPath } = mysqlOptions(url);
     if (!database) refuse(`${printableUrl(url)} must name a database`);
-    if (ssl || socketPath)
-      refuse(`The head footprints ${printableUrl(url)} by plain TCP, so its URL takes no settings`);
+    if (ssl || socketPath) refuse(`The head reaches ${printableUrl(url)} by plain TCP, so its URL takes no settings`);
     return { host, port, user, password, database };
   });
   if (new Set(shards.map(({ host }) => host)).size < shards.length) {
@@ -36,11 +38,8 @@ function shardsOf(headUrl: string, urls: string[]): Shard[] {
 export function shardScripts(headUrl: string, urls: string[]): { database: string; statements: string[] }[] {
   const shards = shardsOf(headUrl, urls).map((shard) => ({ ...shard, password: shard.password && 'FILL IN' }));
   return [
-    ...urls.map((url) => ({ database: printableUrl(url), statements: nodeStatements(tables) })),
-    {
-      database: printableUrl(headUrl),
-      statements: [...shards.map(serverStatement), ...headStatements(tables, shards)],
-    },
+    ...urls.map((url) => ({ database: printableUrl(url), statements: nodeScript(tables) })),
+    { database: printableUrl(headUrl), statements: headScript(tables, shards) },
   ];
 }
 
@@ -91,10 +90,38 @@ async function checkHead(headUrl: string, urls: string[], shards: Shard[]): Prom
   }
 }
 
-/** Safe to run again. */
-export async function applyShards(headUrl: string, urls: string[]): Promise<void> {
+async function migrateOn(
+  url: string,
+  report: Report,
+  work: (steps: MigrationSteps) => Promise<unknown>,
+): Promise<void> {
+  const database = await openForMigration(url);
+  try {
+    await work(new MigrationSteps(database, { dialect: database.dialect, flavor: mysql, tables }, report));
+  } catch (error) {
+    throw error instanceof DatabaseError ? database.errorFor(error) : error;
+  } finally {
+    await database.close();
+  }
+}
+
+/**
+ * Gives the nodes and the head format 2's tables, and is safe to run again. The head is changed last, so its shape
+ * vouches for the nodes'. Opening the head then runs the backfills, which must reach all shards.
+ */
+export async function applyShards(headUrl: string, urls: string[], report: Report): Promise<void> {
   const shards = shardsOf(headUrl, urls);
   await checkHead(headUrl, urls, shards);
-  for (const url of urls) await runOn(url, nodeStatements(tables).map(sql.raw));
-  await runOn(headUrl, [...shards.map(serverStatement), ...headStatements(tables, shards)].map(sql.raw));
+  for (const url of urls) {
+    await migrateOn(url, report, (steps) => steps.run((node) => node.run(nodeTables(tables).map(sql.raw))));
+  }
+  await migrateOn(headUrl, report, (steps) =>
+    steps.run(async (head) => {
+      await head.run([...shards.map(serverStatement), ...headTables(tables, shards)].map(sql.raw));
+      // This refuses a newer schema.
+      await schemaVersion(head, steps.store);
+      await head.run(markBegun(steps.store));
+    }),
+  );
+  for (const url of [...urls, headUrl]) await migrateOn(url, report, (steps) => steps.reshapeAll());
 }

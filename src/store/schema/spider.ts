@@ -2,7 +2,9 @@
 import { createHash } from 'node:crypto';
 import { mysql } from '../flavors/mysql.js';
 import type { Tables } from '../tables.js';
-import { migrations, migrationsTable } from './migrations.js';
+import { changesOf, createStatements, mysqlAlter, type Role } from './statements.js';
+import { SCHEMA_VERSION, UNDER_WAY } from './version.js';
+import { viewStatements } from './views.js';
 
 /** How the head reaches a data node. */
 export interface Shard {
@@ -31,6 +33,7 @@ const SHARD_KEYS: Record<keyof Tables, string> = {
   changes: 'id',
   heartbeat: 'id',
   migrations: 'version',
+  backfills: 'name',
 };
 
 const quoted = (text: string): string => `'${text.replace(/['\\]/g, '$&$&')}'`;
@@ -41,10 +44,6 @@ export function serverName({ host, port, user, database }: Shard): string {
   return `lastunit_${digest.digest('hex').slice(0, 12)}`;
 }
 
-export function nodeStatements(tables: Tables): string[] {
-  return [migrationsTable(mysql, tables), ...migrations.flatMap((migration) => migration(mysql, tables))];
-}
-
 export function serverStatement(shard: Shard): string {
   const { host, port, user, password, database } = shard;
   const login = `USER ${quoted(user)}, PASSWORD ${quoted(password)}`;
@@ -52,22 +51,39 @@ export function serverStatement(shard: Shard): string {
   return `CREATE OR REPLACE SERVER ${serverName(shard)} FOREIGN DATA WRAPPER mysql OPTIONS (${options})`;
 }
 
-/** They hold no rows themselves. The last statement marks the schema as complete. */
-export function headStatements(tables: Tables, shards: Shard[]): string[] {
+const ROLES = Object.keys(SHARD_KEYS) as Role[];
+
+export const nodeTables = (tables: Tables): string[] =>
+  ROLES.flatMap((role) => createStatements({ flavor: mysql, tables }, role));
+
+/** They hold no rows themselves. */
+export function headTables(tables: Tables, shards: Shard[]): string[] {
   const partitions = shards.map((shard, index) => `PARTITION p${index} COMMENT = 'srv "${serverName(shard)}"'`);
-  const creates = Object.entries(SHARD_KEYS).flatMap(([role, key]) => {
-    const { name } = tables[role as keyof Tables];
+  return ROLES.flatMap((role) => {
     // Without direct_dup_insert, an update of many rows takes three round trips for each.
-    const link = `wrapper "mysql", table "${name}", direct_dup_insert "1"`;
+    const link = `wrapper "mysql", table "${tables[role].name}", direct_dup_insert "1"`;
     const spread = `ENGINE=Spider DEFAULT CHARSET=utf8mb4 COMMENT='${link}'
-    PARTITION BY KEY (${key}) (${partitions.join(', ')})`;
-    return nodeStatements(tables)
-      .filter((statement) => statement.includes(` ${name} (`))
-      .map((statement) => statement.replace(mysql.tableOptions, spread));
+    PARTITION BY KEY (${SHARD_KEYS[role]}) (${partitions.join(', ')})`;
+    return createStatements({ flavor: mysql, tables }, role).map((text) => text.replace(mysql.tableOptions, spread));
   });
-  const versions = migrations.map((_, index) => `(${index + 1}, UNIX_TIMESTAMP() * 1000)`);
+}
+
+/** They change format 1's tables, and leave format 2's as they are. */
+const alters = (tables: Tables): string[] =>
+  changesOf(mysql).map(([role, change]) => mysqlAlter(tables[role], change, ['CONSTRAINT_1'], true));
+
+export const nodeScript = (tables: Tables): string[] => [...nodeTables(tables), ...alters(tables)];
+
+/** Its last statement marks the schema as complete if there is no stock. Otherwise the backfills are still to run. */
+export function headScript(tables: Tables, shards: Shard[]): string[] {
+  const now = 'UNIX_TIMESTAMP() * 1000';
+  const rowsIn = (role: Role): string => `EXISTS (SELECT 1 FROM ${tables[role].name})`;
   return [
-    ...creates,
-    `INSERT IGNORE INTO ${tables.migrations.name} (version, applied_ms) VALUES ${versions.join(', ')}`,
+    ...shards.map(serverStatement),
+    ...headTables(tables, shards),
+    ...alters(tables),
+    ...viewStatements('mysql', tables),
+    `SET @applied_ms = IF(${rowsIn('items')} OR ${rowsIn('deductions')}, ${UNDER_WAY}, ${now})`,
+    `INSERT IGNORE INTO ${tables.migrations.name} (version, applied_ms) VALUES (1, ${now}), (${SCHEMA_VERSION}, @applied_ms)`,
   ];
 }
