@@ -2,6 +2,7 @@ import type { Connection } from '../../db/connection.js';
 import { COMMIT } from '../../db/database.js';
 import { sql } from '../../db/sql.js';
 import { LastunitError } from '../../rules/errors.js';
+import { readClock } from '../queries.js';
 import type { Store } from '../store.js';
 import { type Backfill, countRows, fillPage } from './backfill.js';
 import { BACKFILLS } from './format-2.js';
@@ -41,7 +42,8 @@ async function begin(connection: Connection, store: Store): Promise<boolean> {
 }
 
 async function end(connection: Connection, store: Store): Promise<void> {
-  await connection.run([...viewStatements(store.dialect.name, store.tables).map(sql.raw), markEnded(store)]);
+  const views = viewStatements(store.dialect.name, store.tables).map(sql.raw);
+  await connection.run([...views, markEnded(store, await readClock(connection, store))]);
 }
 
 async function runBackfill(steps: MigrationSteps, backfill: Backfill): Promise<void> {

@@ -28,5 +28,6 @@ export const markBegun = ({ flavor, tables }: Store): Sql[] =>
     [SCHEMA_VERSION, UNDER_WAY],
   ]);
 
-export const markEnded = ({ dialect, tables }: Store): Sql =>
-  sql`UPDATE ${tables.migrations.id} SET applied_ms = ${dialect.clockMs} WHERE applied_ms = ${UNDER_WAY}`;
+/** The time is given as a value, since Spider garbles the clock's expression when it passes an update on. */
+export const markEnded = ({ tables }: Store, nowMs: number): Sql =>
+  sql`UPDATE ${tables.migrations.id} SET applied_ms = ${nowMs} WHERE applied_ms = ${UNDER_WAY}`;
