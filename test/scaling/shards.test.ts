@@ -128,7 +128,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     const { url, shards } = await cluster.createDatabase();
     await runSql(
       url,
-      `INSERT INTO lastunit_items (sku, location, available, held, version, issued, counted_version)
+      `INSERT INTO lastunit_items (sku, location, available, held, version, issued, last_count_version)
        VALUES ('a', '', 0, 0, 0, 0, 0)`,
     );
     await migrate('--db', url, ...shardFlags(shards));

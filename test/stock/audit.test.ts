@@ -34,7 +34,7 @@ const ORDER_EDITS: typeof EDITS = {
   'a deleted restart of a hold': ['steps', `WHERE id = 'later'`, 'order'],
   "a shipment's quantity": ['steps', `SET moved = REPLACE(moved, ',2]', ',1]') WHERE id = 'parcel'`, 'parcel'],
   'where a return went': ['returns', `SET to_location = 'west'`, 'rma'],
-  'the numbers of added units': ['deductions', `SET taken = REPLACE(taken, '[5,', '[6,')`, 'numbering'],
+  'the numbers of added units': ['deductions', `SET taken_lines = REPLACE(taken_lines, '[5,', '[6,')`, 'numbering'],
 };
 
 async function expectEachNamed({ url, stock }: { url: string; stock: Stock }, edits: typeof EDITS) {

@@ -36,7 +36,7 @@ describe.each(databaseKinds)("upgrading the last release's database on %s", (kin
     const url = await freshUrl(kind);
     const answers = await writeHistory(url, manyRows);
     const deaths: { stage: string; done?: number }[] = [];
-    for (const _ of ['journal', 'items', 'deductions', 'returns', 'the first backfill']) {
+    for (const _ of ['journal', 'items', 'deductions', 'movements', 'returns', 'the first backfill']) {
       const death = await ending(node('test/upgrade/dying-upgrade.mjs', url, ...deaths.map(({ stage }) => stage)));
       expect(death).toMatchObject({ signal: 'SIGKILL' });
       deaths.push(JSON.parse(death.stdout));
