@@ -65,8 +65,8 @@ export interface Stock extends StockApi {
   /** Exact reads of up to 5,000 items, in the order asked. */
   getMany(request: GetManyRequest, options?: CallOptions): Promise<(Item | undefined)[]>;
   /**
-   * Commands that commit or roll back with the transaction that is open on the caller's own connection:
-   * a `pg` client, a `mysql2` connection or a `@photostructure/sqlite` database. They are never retried.
+   * Commands that commit or roll back with the caller's own open transaction. It may be that of Prisma, Drizzle,
+   * Kysely, Knex, TypeORM or Sequelize, of a `pg`, `mysql2` or `@photostructure/sqlite` connection, or an `Executor`.
    */
   within(connection: object): StockCommands<never>;
   /** Rebuilds every balance from the ledger and the deductions, in one snapshot. */

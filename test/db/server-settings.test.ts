@@ -104,6 +104,7 @@ describe.runIf(serverKinds.includes('postgres'))('a PostgreSQL database with unu
     const site = await open(url);
     await site.shop.fill({ müsli: 2 });
     expect(await site.shop.take('a', { müsli: 1 })).toMatchObject(DONE);
+    expect(await site.stock.list({ prefix: 'm' })).toMatchObject({ items: [{ sku: 'müsli' }] });
     expect(await ending(site.shop.take('c', { 杯: 1 }))).toMatchObject(misconfigured(/UTF8/));
     expect(await ending((await begin(site)).take('b', { 杯: 1 }))).toMatchObject(misconfigured(/UTF8/));
   });

@@ -1,6 +1,5 @@
 import type { Connection } from '../../db/connection.js';
 import { type Sql, sql } from '../../db/sql.js';
-import { NAME_LENGTH_MAX } from '../../rules/limits.js';
 import type { ItemRecord } from '../../rules/records.js';
 import type { ListRequest } from '../../rules/requests.js';
 import { readPage } from '../queries.js';
@@ -15,13 +14,19 @@ const SELLABLE = sql`available - CASE WHEN floor_at > 0 THEN floor_at ELSE 0 END
 /** Upper case first, so that letters such as ß match their capitals. Lower case has a final form of sigma. */
 const folded = (text: string): string => text.normalize().toUpperCase().toLowerCase().replaceAll('ς', 'σ');
 
+/** The first name after all that start with the prefix. It stays near the prefix, which any encoding can then hold. */
+function successorOf(prefix: string): string | undefined {
+  const points = [...prefix.replace(/\u{10FFFF}+$/u, '')].map((character) => character.codePointAt(0) as number);
+  const last = points.pop();
+  // The code points after U+D7FF are surrogates, which are no characters.
+  return last === undefined ? undefined : String.fromCodePoint(...points, last === 0xd7ff ? 0xe000 : last + 1);
+}
+
 function conditionsOf({ prefix, sku, location, low, atMost }: ListRequest): Sql[] {
   const conditions: Sql[] = [];
-  if (prefix) {
-    // No SKU with the prefix sorts past the prefix filled up with the last character there is.
-    const last = prefix + '\u{10FFFF}'.repeat(NAME_LENGTH_MAX - [...prefix].length);
-    conditions.push(sql`sku >= ${prefix}`, sql`sku <= ${last}`);
-  }
+  if (prefix) conditions.push(sql`sku >= ${prefix}`);
+  const end = prefix && successorOf(prefix);
+  if (end) conditions.push(sql`sku < ${end}`);
   if (sku !== undefined) conditions.push(sql`sku = ${sku}`);
   if (location !== undefined) conditions.push(sql`location = ${location}`);
   if (low !== undefined)
