@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { type Command, Option } from 'commander';
 import type { Stock } from '../engine/stock.js';
 import { itemName, quoted } from '../files/problems.js';
-import { refusalText } from '../files/refusal-text.js';
 import type { CommandType, Requests } from '../rules/api.js';
 import { LastunitError } from '../rules/errors.js';
 import type { ItemRef } from '../rules/requests.js';
-import type { ChangeResult, Deduction, DeductionResult, Item } from '../rules/results.js';
+import type { ChangeResult, Deduction, DeductionLine, DeductionResult, Item } from '../rules/results.js';
 import { EXIT } from './exit.js';
 import { type StockFlags, setting, stockCommand, withStock } from './options.js';
 import { print } from './output.js';
+import { refusalWords } from './stock/refusal-words.js';
 
 export interface LineFlags extends StockFlags {
   id?: string;
@@ -21,18 +21,28 @@ export const locationOption = (): Option => setting('--location <name>', 'where 
 
 export const reasonOption = (): Option => new Option('--reason <text>', 'kept with each movement');
 
+export const idOption = (): Option => new Option('--id <id>', 'makes the command safe to repeat (default: a new UUID)');
+
+export const linesOption = (): Option =>
+  new Option('--lines <json>', 'the lines as the HTTP API takes them, in place of the arguments');
+
+export const allowShortOption = (): Option =>
+  new Option('--allow-short', 'record the level even if it is less than orders hold');
+
 /** Adds a command that takes SKUs, each followed by a number. `leading` names an argument that comes before them. */
 export function linesCommand(program: Command, name: string, amount: string, leading?: [string, string]): Command {
   const command = stockCommand(program, name);
   if (leading) command.argument(...leading);
   return command
     .argument(`[sku ${amount}...]`, 'one or more pairs, as in: mug 2 plate 6')
-    .option('--id <id>', 'makes the command safe to repeat (default: a new UUID)')
+    .addOption(idOption())
     .addOption(locationOption())
-    .option('--lines <json>', 'the lines as the HTTP API takes them, in place of the pairs');
+    .addOption(linesOption());
 }
 
 export const usage = (message: string): LastunitError => new LastunitError('invalid_request', message);
+
+export const hasLines = (pairs: string[], { lines }: LineFlags): boolean => pairs.length > 0 || lines !== undefined;
 
 /** The lines in the arguments or in `--lines`. They are validated with the rest of the request. */
 export function linesOf<Field extends string>(
@@ -56,7 +66,7 @@ function pairsOf(words: string[], field: string): object[] {
   });
 }
 
-function jsonLines(text: string): object[] {
+export function jsonLines(text: string): object[] {
   try {
     const lines: unknown = JSON.parse(text);
     if (Array.isArray(lines)) return lines;
@@ -82,7 +92,7 @@ export async function send<Type extends CommandType>(
       const how = 'lines' in request ? ` with --id ${quoted(id)}` : '';
       throw new LastunitError(error.code, `${error.message}. Run the command again${how}`, { cause: error });
     });
-    if (!result.ok) return refuse(flags, { ...result, id, message: refusalText(result) });
+    if (!result.ok) return refuse(flags, { ...result, id, message: refusalWords(type, result) });
     if (flags.json) return print(flags, { ...result, id }, []);
     const details = 'deduction' in result ? deductionText(result.deduction) : await levelsText(stock, request);
     print(flags, result, [`${result.replayed ? 'Already done' : 'Done'}: ${quoted(id)}`, ...details]);
@@ -108,20 +118,44 @@ export function refuseUnknownItem(flags: StockFlags, { sku, location = '' }: Ite
   refuse(flags, { code: 'unknown_sku', message: `There is no item ${itemName({ sku, location })}${advice}` });
 }
 
-export const itemText = (item: Item): string =>
-  `${itemName(item)}: ${item.available} available, ${item.held} held, ${item.onHand} on hand, version ${item.version}`;
+export function itemText(item: Item): string {
+  const { available, held, onHand, sellable, floor, lowAt, version } = item;
+  const facts = [
+    `${available} available, ${held} held, ${onHand} on hand`,
+    available < 0 && `${-available} owed`,
+    floor !== 0 && `floor ${floor}, ${sellable} for sale`,
+    lowAt !== null && `low at ${lowAt}`,
+    `version ${version}`,
+  ];
+  return `${itemName(item)}: ${listed(facts)}`;
+}
 
-export function deductionText({ id, state, owner, createdAt, expiresAt, lines }: Deduction): string[] {
+const listed = (facts: (string | false)[]): string => facts.filter(Boolean).join(', ');
+
+export function deductionText(deduction: Deduction): string[] {
+  const { id, state, owner, createdAt, expiresAt, revision, shipLater, metadata, lines } = deduction;
   const facts = [
     state === 'held' ? `held until ${expiresAt}` : state,
-    ...(owner === null ? [] : [`owner ${quoted(owner)}`]),
+    shipLater && 'ships later',
+    revision > 1 && `revision ${revision}`,
+    owner !== null && `owner ${quoted(owner)}`,
     `created ${createdAt}`,
   ];
   return [
-    `Deduction ${quoted(id)}: ${facts.join(', ')}`,
-    ...lines.map(({ quantity, serial, returned, ...item }) => {
-      const numbers = quantity === 1 ? `number ${serial}` : `numbers ${serial} to ${serial + (quantity - 1)}`;
-      return `  ${quantity} x ${itemName(item)}, ${numbers}${returned > 0 ? `, ${returned} returned` : ''}`;
-    }),
+    `Deduction ${quoted(id)}: ${listed(facts)}`,
+    ...lines.map((line) => lineText(line, shipLater)),
+    ...Object.entries(metadata).map(([key, value]) => `  ${quoted(key)} = ${quoted(value)}`),
   ];
+}
+
+function lineText(line: DeductionLine, shipLater: boolean): string {
+  const { quantity, serial, serials = [[serial, quantity]], held, shipped, returned } = line;
+  const runs = serials.map(([first, count]) => (count === 1 ? `${first}` : `${first} to ${first + (count - 1)}`));
+  const facts = [
+    `${quantity === 1 ? 'number' : 'numbers'} ${runs.join(' and ')}`,
+    shipped > 0 && `${shipped} shipped`,
+    shipLater && held > 0 && `${held} to ship`,
+    returned > 0 && `${returned} returned`,
+  ];
+  return `  ${quantity} x ${itemName(line)}, ${listed(facts)}`;
 }

@@ -32,7 +32,7 @@ export function addHistory(program: Command): void {
     );
 }
 
-const WIDTHS = [7, 24, 7, 18, 12];
+const WIDTHS = [7, 24, 9, 18, 12];
 
 const row = (cells: string[]): string =>
   `${cells.map((cell, column) => cell.padEnd(WIDTHS[column] ?? 0)).join('  ')}\n`;

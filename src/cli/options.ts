@@ -53,3 +53,10 @@ export async function withStock<Result>(flags: StockFlags, work: (stock: Stock) 
     await stock.close();
   }
 }
+
+/** Names between commas. One that has a comma of its own stands in double quotes, and so does the empty one. */
+export function nameList(text: string): string[] {
+  const names = (text.match(/\s*"[^"]*"|[^,]+/g) ?? []).map((name) => name.trim()).filter(Boolean);
+  if (names.length > 0) return names.map((name) => name.replace(/^"(.*)"$/, '$1'));
+  throw new InvalidArgumentError('It must be names between commas, such as Berlin,Paris.');
+}

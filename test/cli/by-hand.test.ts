@@ -74,7 +74,7 @@ test('--lines gives each line its own location, and --location gives the rest th
 test('a refusal, and a read of what is not there, exit 1 with the cause on standard error', async () => {
   const { text } = await shop({ mug: 1 });
   const codes = {
-    'deduct mug 2': '"mug" needs 2 and has 1 (insufficient_stock)',
+    'deduct mug 2': '"mug" has 1 for sale, and this asks for 2 (insufficient_stock)',
     'deduct mug 1 cup 1': 'does not exist: "cup"',
     'get MUG': 'unknown_sku',
     'history MUG': 'unknown_sku',

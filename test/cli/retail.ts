@@ -14,7 +14,9 @@ function dealtOut(): string {
   const rows = readFileSync(stockFile, 'utf8').trim().split(/\r?\n/).slice(1);
   const parts = rows.flatMap((row) => {
     const [sku, quantity] = row.split(',');
-    return WAREHOUSES.map((location, n) => `${sku},${location},${Math.floor((Number(quantity) + n) / WAREHOUSES.length)}`);
+    return WAREHOUSES.map(
+      (location, n) => `${sku},${location},${Math.floor((Number(quantity) + n) / WAREHOUSES.length)}`,
+    );
   });
   return fileWith(['sku,location,quantity', ...parts].join('\n'));
 }
@@ -57,6 +59,8 @@ function fail(error: Error) {
 
 for (const kind of databaseKinds.filter((kind) => kind !== 'mysql')) {
   await Promise.all(
-    [oneAtATime, threeWarehouses, twoProcesses].map(async (check) => console.log(`${kind}: ${await check(kind).catch(fail)}`)),
+    [oneAtATime, threeWarehouses, twoProcesses].map(async (check) =>
+      console.log(`${kind}: ${await check(kind).catch(fail)}`),
+    ),
   );
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { send } from './by-hand.js';
-import { type StockFlags, stockCommand } from './options.js';
+import { send } from '../by-hand.js';
+import { type StockFlags, stockCommand } from '../options.js';
 
 export function addCancel(program: Command): void {
   stockCommand(program, 'cancel')
