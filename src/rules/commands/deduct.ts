@@ -60,7 +60,7 @@ export const deduct: CommandDefinition<DeductRequest, Deduct, DeductionResult> =
   route: {
     path: '/v1/deductions',
     creates: true,
-    example: { id: 'order-1', lines: [{ sku: 'mug', quantity: 2 }], holdSeconds: 600 },
+    example: { id: 'order-1', lines: [{ sku: 'mug', quantity: 2 }], holdSeconds: 600, shipLater: true },
   },
   answer: 'DeductionSuccess',
   schema: closed<DeductRequest>({

@@ -19,10 +19,10 @@ export const COMMANDS = {
   configure,
   /** Takes all the lines or none. */
   deduct,
-  /** Turns a hold into a sale. */
-  confirm,
   /** Changes a deduction's lines or restarts its hold. A refusal leaves it as it was. */
   amend,
+  /** Turns a hold into a sale. */
+  confirm,
   /** Takes held units of a confirmed `shipLater` deduction off the shelf. */
   ship,
   /** Gives back all that is still out. If the deduction has not arrived yet, it will be refused. */
