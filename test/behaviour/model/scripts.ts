@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { isLive, nameOf, type Order, revisionOf, split, type World } from './world.js';
+import { balance, isLive, nameOf, type Order, revisionOf, split, type World } from './world.js';
 
 // Few names and small numbers, so that commands keep meeting each other.
 export const ITEMS = ['a@', 'a@north', 'b@', 'b@north', 'A@', 'a@south', 'b@south', 'A@north', 'A@south'];
@@ -99,11 +99,45 @@ const rush = step(
     ids.map((n) => ({ type: 'deduct', id: `s${n}`, lines: [{ ...split(name), quantity: 1 }] })),
   ),
 );
+// Mixed drafts seldom take one order far, so this does: beside a rival's hold, over several locations, into backorders.
+const life = fc
+  .record({
+    id: fc.nat(999).map((n) => `order${n}`),
+    from: fc.shuffledSubarray(LOCATIONS, { minLength: 2 }),
+    split: fc.constantFrom('allow', 'allow', 'avoid', 'never'),
+    levels: fc.array(fc.nat(3), { minLength: 3, maxLength: 3 }),
+    quantity: fc.integer({ min: 3, max: 8 }),
+    moves: fc.array(fc.tuple(fc.constantFrom('amend', 'ship', 'giveBack'), fc.integer({ min: 1, max: 6 })), {
+      minLength: 4,
+      maxLength: 7,
+    }),
+  })
+  .map(({ id, levels, quantity, moves, ...sourcing }): Draft[] => [
+    { type: 'shelve', id, levels },
+    { type: 'configure', id, lines: LOCATIONS.map((location) => ({ sku: 'a', location, floor: -3 })) },
+    {
+      type: 'deduct',
+      id: `${id}-rival`,
+      lines: [{ sku: 'a', location: sourcing.from[0], quantity: 1 }],
+      holdSeconds: 3600,
+    },
+    { type: 'deduct', id, lines: [{ sku: 'a', quantity, open: true }], shipLater: true, ...sourcing },
+    ...moves.map(([type, size], n) => ({
+      type: 'as is',
+      command: {
+        type,
+        id: `m${n}`,
+        deductionId: id,
+        lines: [{ sku: 'a', quantity: type === 'amend' ? size + 1 : Math.ceil(size / 2) }],
+      },
+    })),
+  ]);
+const lives = fc.oneof(step('one by one', life), step('batch', life));
 const steps = fc.array(
-  fc.oneof(step('one by one', drafts(3)), step('batch', drafts(8)), step('at once', drafts(4)), rush),
+  fc.oneof(step('one by one', drafts(3)), step('batch', drafts(8)), step('at once', drafts(4)), rush, lives),
   {
     minLength: 4,
-    maxLength: 14,
+    maxLength: 12,
     size: 'max',
   },
 );
@@ -178,6 +212,15 @@ export function commandOf(draft: Draft, world: World, sent: readonly any[]): any
     }
     case 'configure':
       return { ...command, lines: eachItemOnce(command.lines) };
+    case 'shelve': {
+      const lines = LOCATIONS.map((location, n) => {
+        const delta = command.levels[n] - balance(world, `a@${location}`).available;
+        return { sku: 'a', location, delta };
+      });
+      return { type: 'adjust', id: command.id, lines };
+    }
+    case 'as is':
+      return command.command;
     case 'adjust':
       return command;
     case 'confirm':
