@@ -1,4 +1,5 @@
 export type { Executor } from './db/orm/executor.js';
+export type { EventHandler, FollowOptions, FollowStatus } from './engine/feed/follow-options.js';
 export { openStock } from './engine/open.js';
 export type { AuditReport, Logger, Stock, StockOptions, StockStats } from './engine/stock.js';
 export type * from './rules/api.js';

@@ -1,6 +1,8 @@
 import { setFlagsFromString } from 'node:v8';
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Webhook } from '../http/events/webhook.js';
 import { LastunitError } from '../rules/errors.js';
+import { EVENT_TYPES } from '../rules/events.js';
 import { type StockFlags, setting, stockCommand, stockOptions, wholeNumber } from './options.js';
 
 interface ServeFlags extends StockFlags {
@@ -13,6 +15,11 @@ interface ServeFlags extends StockFlags {
   waitingMax: number;
   requestTimeoutMs: number;
   logLevel: string;
+  eventDays?: number;
+  webhook?: string;
+  webhookTypes?: string[];
+  webhookName?: string;
+  webhookTimeoutMs: number;
 }
 
 const TIMER_MS_MAX = 3_600_000;
@@ -33,6 +40,13 @@ export function addServe(program: Command): void {
         .argParser(milliseconds)
         .default(30_000),
     )
+    .addOption(setting('--event-days <days>', 'how long events are kept; at first 7').argParser(daysOf))
+    .addOption(setting('--webhook <url>', 'post events there, signed with LASTUNIT_WEBHOOK_SECRET'))
+    .addOption(setting('--webhook-types <types>', 'post only these, as in item.low,item.sold_out').argParser(typesOf))
+    .addOption(setting('--webhook-name <name>', 'keep its place under this name, so that the URL may change'))
+    .addOption(
+      setting('--webhook-timeout-ms <ms>', 'how long the receiver may take').argParser(milliseconds).default(15_000),
+    )
     .addOption(
       setting('--log-level <level>', 'debug logs every request')
         .choices(['debug', 'info', 'warn', 'error', 'silent'])
@@ -48,6 +62,25 @@ const addUrls = (text: string, urls: string[] = []): string[] => [
   ...text.split(/\s+|,\s*(?=\w+:\/\/)/).filter(Boolean),
 ];
 
+function daysOf(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('It must be a number of days above 0.');
+}
+
+function typesOf(text: string, earlier: string[] = []): string[] {
+  const types = text.split(',').map((type) => type.trim());
+  if (types.every((type) => EVENT_TYPES.some((known) => known === type))) return [...earlier, ...types];
+  throw new InvalidArgumentError(`It must be some of ${EVENT_TYPES.join(', ')}, with commas between.`);
+}
+
+async function webhookOf(flags: ServeFlags): Promise<Webhook | undefined> {
+  const { webhook: url, webhookTypes: types, webhookName: name, webhookTimeoutMs: timeoutMs } = flags;
+  if (!url && (types || name)) throw new LastunitError('invalid_config', 'A webhook needs its URL. Add --webhook');
+  if (!url) return undefined;
+  const { Webhook } = await import('../http/events/webhook.js');
+  return new Webhook({ url, secret: process.env.LASTUNIT_WEBHOOK_SECRET, types, name, timeoutMs });
+}
+
 async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, replica, replicaLagMsMax, cache, deadlineMs, waitingMax, requestTimeoutMs } = flags;
   // Left alone, V8 lets the garbage of shed requests pile up to several times the live heap.
@@ -57,6 +90,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   if (!access.hasTokens && !isLoopback(host)) {
     throw new LastunitError('invalid_config', `Serving on "${host}" needs a token. Set LASTUNIT_ADMIN_TOKEN`);
   }
+  const webhook = await webhookOf(flags);
   const { pino, destination, stdTimeFunctions } = await import('pino').then((module) => module.default);
   const { openStock } = await import('../engine/open.js');
   const { startService } = await import('../http/service.js');
@@ -68,10 +102,11 @@ async function serve(flags: ServeFlags): Promise<void> {
   // A person at a terminal gets one plain line, in place of the log of starting and stopping.
   const inTerminal = process.stderr.isTTY && flags.logLevel !== 'silent';
   const lifeLevel = inTerminal ? 'debug' : 'info';
-  const limits = { replicaLagMsMax, deadlineMs, waitingMax };
+  const limits = { replicaLagMsMax, deadlineMs, waitingMax, eventDays: flags.eventDays };
   const stock = await openStock({ ...stockOptions(flags), ...limits, replicas: replica, cache, logger: log });
   try {
-    const service = await startService({ stock, access, log, host, port, deadlineMs, requestTimeoutMs }).catch(
+    await webhook?.start(stock, log);
+    const service = await startService({ stock, access, log, webhook, host, port, deadlineMs, requestTimeoutMs }).catch(
       explainListen,
     );
     const stopped = stopSignal();
@@ -81,6 +116,7 @@ async function serve(flags: ServeFlags): Promise<void> {
     log[lifeLevel]({ signal: await stopped }, 'draining');
     await service.drain();
   } finally {
+    await webhook?.stop();
     await stock.close();
   }
   log[lifeLevel]('stopped');

@@ -41,9 +41,9 @@ export class Call {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    this.#deadline = setTimeout(() => this.#giveUp(`The deadline of ${plan.deadlineMs} ms passed`), plan.deadlineMs);
+    this.#deadline = setTimeout(() => this.giveUp(`The deadline of ${plan.deadlineMs} ms passed`), plan.deadlineMs);
     if (plan.signal) {
-      this.#onAbort = () => this.#giveUp('The call was aborted');
+      this.#onAbort = () => this.giveUp('The call was aborted');
       plan.signal.addEventListener('abort', this.#onAbort);
       if (plan.signal.aborted) this.#onAbort();
     }
@@ -86,7 +86,7 @@ export class Call {
     return { ok: false, code: 'outcome_unknown', message: `${message}: ${failure.message}` };
   }
 
-  #giveUp(why: string): void {
+  giveUp(why: string): void {
     const last = this.#lastFailure;
     const cause = last ? `${why}. ${last.message}` : why;
     if (this.#inDoubt || (this.#inFlight && this.#plan.writes)) {

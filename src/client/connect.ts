@@ -2,7 +2,7 @@ import type { CallOptions, CommandType, StockApi, StockCommands } from '../rules
 import { COMMAND_TYPES } from '../rules/commands/index.js';
 import { LastunitError } from '../rules/errors.js';
 import { splitBatchCommand } from '../rules/parse.js';
-import type { BatchEntry, BatchResult } from '../rules/results.js';
+import type { BatchEntry, BatchResult, EventPage } from '../rules/results.js';
 import { invalid, validate, validateBatch } from '../rules/validate.js';
 import { Call, type CallPlan } from './call.js';
 import { Gatherer } from './gatherer.js';
@@ -23,6 +23,8 @@ const DEADLINE_MS_MAX = 2 ** 31 - 1;
 export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOptions): StockApi {
   const transport = new Transport(url, token);
   const gatherer = new Gatherer(transport);
+  /** Calls that wait for an event, which `close` does not wait for. */
+  const waits = new Set<Call>();
   let open = 0;
   let closing: Promise<void> | undefined;
   let onIdle: (() => void) | undefined;
@@ -34,11 +36,12 @@ export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOp
     writes: boolean,
     options: CallOptions | undefined,
     attempt: CallPlan['attempt'],
+    waitMs = 0,
   ): Promise<Result> {
     if (closing) throw new LastunitError('unavailable', 'The client is closed');
     const asked = options?.deadlineMs ?? defaultMs;
     if (typeof asked !== 'number' || !(asked >= 0)) throw invalid('deadlineMs', 'must be a number, 0 or more');
-    const deadlineMs = Math.min(asked, DEADLINE_MS_MAX);
+    const deadlineMs = Math.min(asked + waitMs, DEADLINE_MS_MAX);
     open++;
     return new Call({ writes, deadlineMs, signal: options?.signal, attempt, onSettled }).result as Promise<Result>;
   }
@@ -79,6 +82,20 @@ export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOp
       const { sku, ...fields } = validate('history', request);
       return read(`/v1/stock/${encodeURIComponent(sku)}/movements${query(fields)}`, options);
     },
+    async events(request = {}, options = undefined) {
+      const { waitMs = 0, ...fields } = validate('events', request);
+      const untilMs = performance.now() + waitMs;
+      let waiting: Call | undefined;
+      const attempt = async (call: Call): Promise<void> => {
+        const leftMs = Math.max(0, Math.round(untilMs - performance.now()));
+        waiting = call;
+        if (leftMs > 0) waits.add(call);
+        const answer = await exchange(call, `/v1/events${query({ ...fields, waitMs: leftMs })}`);
+        if (answer.ok) call.succeed(answer.value);
+        else call.fail(answer);
+      };
+      return start<EventPage>(false, options, attempt, waitMs).finally(() => waiting && waits.delete(waiting));
+    },
     getDeduction: async (request, options) =>
       read(`/v1/deductions/${encodeURIComponent(validate('getDeduction', request).id)}`, options),
     listDeductions: async (request = {}, options) =>
@@ -109,6 +126,7 @@ export function connect({ url, token, deadlineMs: defaultMs = 30_000 }: ClientOp
     },
 
     close() {
+      for (const call of waits) call.giveUp('The client is closed');
       closing ??= new Promise<void>((resolve) => {
         onIdle = resolve;
         if (open === 0) resolve();

@@ -55,7 +55,7 @@ async function batch(intake: Intake, request: BatchRequest, options?: CallOption
 }
 
 /** Puts the parts together as the object that users hold, and starts the work in the background. */
-export function startEngine(context: Context, replicas: Replicas, waitingMax: number, eventDays = 7): Stock {
+export function startEngine(context: Context, replicas: Replicas, waitingMax: number, eventDays?: number): Stock {
   const { pools, store, cache, totals, health } = context;
   const intake = new Intake(context, waitingMax);
   const reader = new Reader(context, intake, replicas);
@@ -100,7 +100,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     checkOptions(options);
     const { deadlineMs = context.deadlineMs, signal } = options;
     const untilMs = performance.now() + waitMs;
-    return read(() => feed.read(page, untilMs, signal), { deadlineMs: deadlineMs + waitMs, signal });
+    return read(() => feed.reader.read(page, untilMs, signal), { deadlineMs: deadlineMs + waitMs, signal });
   }
 
   async function ping(): Promise<void> {
@@ -130,6 +130,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
     forgetOwner: (request, options) => tracked(() => forgetOwner(context, intake, request, options)),
     check: (request, options) => read(() => reader.check(request, options), options),
     events,
+    follow: (options, handler) => feed.follow(options, handler),
     ping: (options) => read(ping, options),
     audit: () => tracked(() => audit(context)),
     within: (connection) =>

@@ -1,6 +1,7 @@
 import type { CallOptions, StockApi, StockCommands } from '../rules/api.js';
-import type { EventsRequest, GetManyRequest } from '../rules/requests.js';
-import type { EventPage, Item } from '../rules/results.js';
+import type { GetManyRequest } from '../rules/requests.js';
+import type { Item } from '../rules/results.js';
+import type { EventHandler, FollowOptions } from './feed/follow-options.js';
 
 /** A pino logger fits. */
 export interface Logger {
@@ -24,7 +25,7 @@ export interface StockOptions {
   deadlineMs?: number;
   /** How many commands may wait. Past it, a call throws `overloaded`. The default is 50,000. */
   waitingMax?: number;
-  /** How many days events are kept. The default is 7. */
+  /** How many days events are kept. It is stored, for the processes that leave it out. At first it is 7. */
   eventDays?: number;
   /** Hears of outages, replicas left out and the like. Without one, only errors are told, as process warnings. */
   logger?: Logger;
@@ -60,8 +61,8 @@ export interface StockStats {
 }
 
 export interface Stock extends StockApi {
-  /** What has happened after a cursor, in one order for every reader. */
-  events(request?: EventsRequest, options?: CallOptions): Promise<EventPage>;
+  /** Gives `handler` every event in order, at least once, until the signal aborts or the stock is closed. */
+  follow(options: FollowOptions, handler: EventHandler): Promise<void>;
   /** Exact reads of up to 5,000 items, in the order asked. */
   getMany(request: GetManyRequest, options?: CallOptions): Promise<(Item | undefined)[]>;
   /**

@@ -1,3 +1,5 @@
+import { EVENT_TYPES } from '../rules/events.js';
+
 /** The part of JSON Schema that the OpenAPI document uses. */
 export interface Schema {
   $ref?: string;
@@ -130,6 +132,11 @@ export const answerSchemas = {
     after: object(balance),
   }),
   MovementPage: page('Movement'),
+  FeedEvent: object(
+    { cursor: text, type: openSet(...EVENT_TYPES), at: time },
+    { item: ref('Item'), deductionId: forCodes(text, 'deduction.expired') },
+  ),
+  EventPage: object({ items: listOf(ref('FeedEvent')), next: { ...text, description: 'the cursor to go on from' } }),
   Shortage: object({ ...item, requested: whole, available: whole }),
   CheckResult: object({ fits: flag, shortages: listOf(ref('Shortage')), lines: quantities }),
   BatchResult: object({ results: listOf({ anyOf: [ref('DeductionSuccess'), ref('Success'), ref('Failure')] }) }),

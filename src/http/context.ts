@@ -1,5 +1,7 @@
 import type { Stock } from '../engine/stock.js';
 import type { Access, Role } from './access.js';
+import type { EventWaits } from './events/waits.js';
+import type { Webhook } from './events/webhook.js';
 import type { Responder } from './responder.js';
 import type { Traffic } from './traffic.js';
 
@@ -9,6 +11,8 @@ export interface RouteContext {
   traffic: Traffic;
   access: Access;
   respond: Responder;
+  waits: EventWaits;
+  webhook?: Webhook;
   /** The longest that a call may wait. */
   deadlineMs: number;
 }

@@ -1,4 +1,5 @@
 import type { StockStats } from '../engine/stock.js';
+import type { WebhookStats } from './events/webhook.js';
 import { LATENCY_BOUNDS_MS, type Tally, type Traffic } from './traffic.js';
 
 type Sample = [suffixAndLabels: string, value: number];
@@ -16,16 +17,31 @@ const ENGINE: Record<keyof StockStats, [name: string, help: string]> = {
   upkeepFailures: ['upkeep_failures_total', 'Runs of background work, such as releasing overdue holds, that failed'],
 };
 
-/** The Prometheus text format. Label values are the service's own words, never a caller's, so none needs escaping. */
-export function metricsText(traffic: Traffic, stats: StockStats): string {
-  const engine = Object.entries(ENGINE).map(([key, [name, help]]) =>
-    family(name, name.endsWith('_total') ? 'counter' : 'gauge', help, [['', stats[key as keyof StockStats]]]),
+const WEBHOOK: Record<keyof WebhookStats, [name: string, help: string]> = {
+  deliveries: ['webhook_deliveries_total', 'Posts that the receiver accepted'],
+  failures: ['webhook_failures_total', 'Posts that failed, and are sent again'],
+  gaps: ['webhook_gaps_total', 'Times that events were dropped before they were posted'],
+  lagEvents: ['webhook_lag_events', "Events after the webhook's place"],
+  lagSeconds: ['webhook_lag_seconds', 'Age of the oldest event that this process is trying to post'],
+};
+
+function plainFamilies<Key extends string>(
+  names: Record<Key, [string, string]>,
+  values: Record<Key, number>,
+): string[] {
+  return Object.entries<[string, string]>(names).map(([key, [name, help]]) =>
+    family(name, name.endsWith('_total') ? 'counter' : 'gauge', help, [['', values[key as Key]]]),
   );
+}
+
+/** The Prometheus text format. Label values are the service's own words, never a caller's, so none needs escaping. */
+export function metricsText(traffic: Traffic, stats: StockStats, webhook?: WebhookStats): string {
   return [
     ...callFamilies('command', traffic.commands),
     ...callFamilies('read', traffic.reads),
     ...callFamilies('batch_request', new Map([['batch', traffic.batches]])),
-    ...engine,
+    ...plainFamilies(ENGINE, stats),
+    ...(webhook ? plainFamilies(WEBHOOK, webhook) : []),
   ].join('');
 }
 

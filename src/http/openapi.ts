@@ -144,6 +144,7 @@ function responses(operation: Operation): OperationObject['responses'] {
   const problems = {
     ...PROBLEMS,
     ...(commandOperations.includes(operation) && REFUSALS),
+    ...(call === 'events' && { 410: 'cursor_expired: events after the cursor are gone. List the items again' }),
     ...(absent && { 404: absent }),
   };
   return {

@@ -104,6 +104,14 @@ export const readOperations: readonly Operation[] = [
     answer: 'DeductionPage',
   },
   {
+    call: 'events',
+    method: 'GET',
+    path: '/v1/events',
+    role: 'read',
+    summary: 'Read what has happened after a cursor, or wait for it',
+    answer: 'EventPage',
+  },
+  {
     call: 'check',
     method: 'POST',
     path: '/v1/checks',

@@ -12,6 +12,7 @@ const STATUSES = new Map([
   ['unknown_deduction', 404],
   ['not_found', 404],
   ['request_timeout', 408],
+  ['cursor_expired', 410],
   ['too_large', 413],
   ['id_reused', 422],
   ['internal', 500],

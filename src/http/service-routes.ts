@@ -7,7 +7,7 @@ import { openApiDocument } from './openapi.js';
 const READY_DEADLINE_MS = 2000;
 
 /** The routes about the service itself. */
-export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond }: RouteContext): void {
+export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond, webhook }: RouteContext): void {
   const open = { config: { role: 'public' } } as const;
   app.get('/healthz', open, () => ({ ok: true }));
   app.get('/readyz', open, (_request, reply) => {
@@ -25,6 +25,6 @@ export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond
   collectDefaultMetrics({ register, eventLoopMonitoringPrecision: 100 });
   app.get('/metrics', { config: { role: 'read' } }, async (_request, reply) => {
     reply.type(register.contentType);
-    return metricsText(traffic, stock.stats()) + (await register.metrics());
+    return metricsText(traffic, stock.stats(), webhook?.stats()) + (await register.metrics());
   });
 }

@@ -8,6 +8,8 @@ import type { Access } from './access.js';
 import { addConsole } from './console.js';
 import type { RouteContext } from './context.js';
 import { addDocsPage } from './docs-page.js';
+import { EventWaits } from './events/waits.js';
+import type { Webhook } from './events/webhook.js';
 import { PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
 import { Responder, requestIdOf } from './responder.js';
 import { addServiceRoutes } from './service-routes.js';
@@ -31,6 +33,8 @@ export interface ServiceOptions {
   deadlineMs: number;
   /** How long a request may take to arrive, and how long a caller may leave its answer unread. */
   requestTimeoutMs: number;
+  /** Its figures are added to the metrics. */
+  webhook?: Webhook;
 }
 
 export interface Service {
@@ -42,7 +46,15 @@ export interface Service {
 export async function startService(options: ServiceOptions): Promise<Service> {
   const { stock, access, log, host, port, deadlineMs, requestTimeoutMs } = options;
   const respond = new Responder(log, requestTimeoutMs);
-  const context: RouteContext = { stock, access, deadlineMs, traffic: new Traffic(), respond };
+  const context: RouteContext = {
+    stock,
+    access,
+    deadlineMs,
+    traffic: new Traffic(),
+    respond,
+    waits: new EventWaits(),
+    webhook: options.webhook,
+  };
   const app = createApp(context, requestTimeoutMs);
   for (const addRoutes of ROUTE_GROUPS) app.register(async (scope) => addRoutes(scope, context));
   await app.listen({ host, port, backlog: 4096 });
@@ -52,6 +64,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     url: `http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`,
     async drain() {
       context.respond.draining = true;
+      context.waits.end();
       const sweep = setInterval(() => app.server.closeIdleConnections(), 100);
       const cutOff = setTimeout(() => app.server.closeAllConnections(), deadlineMs + 1000);
       await app.close();

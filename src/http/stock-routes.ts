@@ -1,5 +1,6 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { CallOptions } from '../rules/api.js';
+import type { EventsRequest } from '../rules/requests.js';
 import type { ChangeResult } from '../rules/results.js';
 import { answerBatch } from './batch.js';
 import { callArgument, callOptions } from './call-argument.js';
@@ -58,10 +59,12 @@ function commandAnswerer(operation: Operation, { stock, respond }: RouteContext)
   };
 }
 
-function readAnswerer(operation: Operation, { stock, respond }: RouteContext): Answerer {
+function readAnswerer(operation: Operation, { stock, respond, waits }: RouteContext): Answerer {
   const call = stock[operation.call].bind(stock) as Call<unknown>;
   return async (argument, options, reply) => {
-    const found = await call(argument, options);
+    const found = await (operation.call === 'events'
+      ? waits.read(stock, argument as EventsRequest, options ?? {}, reply.raw)
+      : call(argument, options));
     const code = found === undefined && operation.missing;
     if (code) respond.problem(reply, { ok: false, code, message: MISSING[code] }, 404);
     else respond.json(reply, 200, found);

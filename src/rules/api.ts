@@ -1,6 +1,7 @@
 import type { Commands, CommandType, Requests, Results } from './commands/index.js';
 import type {
   CheckRequest,
+  EventsRequest,
   ForgetOwnerRequest,
   GetDeductionRequest,
   GetRequest,
@@ -15,6 +16,7 @@ import type {
   Deduction,
   DeductionWithReturns,
   Erasure,
+  EventPage,
   Item,
   Movement,
   Page,
@@ -61,6 +63,8 @@ export interface StockReads {
   getDeduction(request: GetDeductionRequest, options?: CallOptions): Promise<DeductionWithReturns | undefined>;
   /** Deductions in the order of `createdAt`. A page may be short, or empty, and still have a `next`. */
   listDeductions(request?: ListDeductionsRequest, options?: CallOptions): Promise<Page<Deduction>>;
+  /** What has happened after a cursor, in one order for every reader. */
+  events(request?: EventsRequest, options?: CallOptions): Promise<EventPage>;
   /** Would this cart fit now? An item that does not exist is a shortage with 0 available. */
   check(request: CheckRequest, options?: CallOptions): Promise<CheckResult>;
 }

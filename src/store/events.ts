@@ -50,7 +50,7 @@ export const extentOf = ([row]: Row[]): Extent => ({
 export const readExtent = async (connection: Connection, store: Store): Promise<Extent> =>
   extentOf((await query(connection, extentQuery(store))).rows);
 
-const createFeedRow = ({ flavor, tables }: Store): Sql[] => flavor.claim(tables.feed, [[FEED_ROW, 0, 0]]);
+const createFeedRow = ({ flavor, tables }: Store): Sql[] => flavor.claim(tables.feed, [[FEED_ROW, 0, 0, null]]);
 
 /**
  * Moves outbox rows into the feed, as the events after number `after`. False, with nothing done, if another process has
@@ -110,6 +110,17 @@ export async function readEvents(
     events.push(...run.slice(seen));
   }
   return events.slice(0, last - after);
+}
+
+/** How long events are kept, if any process has ever been told. */
+export async function readKeepMs(connection: Connection, { tables }: Store): Promise<number | undefined> {
+  const { rows } = await query(connection, sql`SELECT keep_ms FROM ${tables.feed.id} WHERE id = ${FEED_ROW}`);
+  return rows[0]?.keep_ms ? Number(rows[0].keep_ms) : undefined;
+}
+
+export async function storeKeepMs(connection: Connection, store: Store, keepMs: number): Promise<void> {
+  const update = sql`UPDATE ${store.tables.feed.id} SET keep_ms = ${keepMs} WHERE id = ${FEED_ROW}`;
+  await connection.run([...store.dialect.begin, ...createFeedRow(store), update, COMMIT]);
 }
 
 /** Drops up to `limit` of the oldest rows, if they are from before a time. Gives how many it dropped. */

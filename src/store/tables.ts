@@ -107,7 +107,11 @@ const LAYOUTS = {
     fixed: { at_ms: 'integer', pending: 'word', size: 'integer', body: 'text' },
   },
   events: { key: { last_number: 'integer' }, varied: 'last_number', fixed: { at_ms: 'integer', body: 'text' } },
-  feed: { key: { id: 'integer' }, varied: 'id', mutable: { numbered: 'integer', dropped: 'integer' } },
+  feed: {
+    key: { id: 'integer' },
+    varied: 'id',
+    mutable: { numbered: 'integer', dropped: 'integer', keep_ms: 'integer' },
+  },
   followers: {
     key: { name: 'name' },
     varied: 'name',

@@ -77,6 +77,7 @@ export function plainHttp(base: string): StockApi {
     total: ({ sku, ...rest }) => get(`totals/${part(sku)}`, rest, 'unknown_sku'),
     list: (request = {}) => get('stock', request),
     history: ({ sku, ...rest }) => get(`stock/${part(sku)}/movements`, rest, 'unknown_sku'),
+    events: (request = {}) => get('events', request),
     getDeduction: ({ id, ...rest }) => get(`deductions/${part(id)}`, rest, 'unknown_deduction'),
     close: async () => {},
   };

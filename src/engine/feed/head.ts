@@ -13,6 +13,8 @@ interface Look {
 export class Head {
   /** Readers may be given the events up to this number. */
   newest = 0;
+  /** As of the last look, the events up to this number are gone. */
+  dropped = 0;
   private readonly sequencer: Sequencer;
   private next: Look | undefined;
   private forReader = false;
@@ -72,16 +74,16 @@ export class Head {
   private async run(forReader: boolean): Promise<void> {
     const { pools, store } = this.context;
     if (store.flavor.oneWriter) {
-      this.newest = (await readExtent(pools.reads, store)).numbered;
+      ({ numbered: this.newest, dropped: this.dropped } = await readExtent(pools.reads, store));
       return;
     }
     await this.sequencer.run();
-    const { numbered, committed } = this.sequencer;
+    const { numbered, dropped, committed } = this.sequencer;
     if (!forReader) return;
     // MySQL shows a rival's numbers before they are on disk, and after a crash other events could get them.
     if (store.flavor.showsUnflushed && numbered > Math.max(committed, this.newest)) {
       await pools.reads.run(flushStatements(store));
     }
-    this.newest = numbered;
+    [this.newest, this.dropped] = [numbered, dropped];
   }
 }

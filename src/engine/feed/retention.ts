@@ -1,24 +1,33 @@
-import { dropEvents } from '../../store/events.js';
+import { dropEvents, readKeepMs, storeKeepMs } from '../../store/events.js';
 import { readOldFences } from '../../store/outbox.js';
 import { readClock } from '../../store/queries.js';
 import type { Context } from '../context.js';
 import { Periodic } from '../upkeep/periodic.js';
 
 const DAY_MS = 86_400_000;
+const KEEP_MS_DEFAULT = 7 * DAY_MS;
 const EVERY_MS = 60_000;
 /** The pause between the steps of a long job, in which sales have the database to themselves. */
 const STEP_PAUSE_MS = 20;
 const STEP_ROWS = 500;
 
-/** Drops the events that are older than `eventDays`, and the fences that are older than a day. */
-export function eventDropper({ pools, store, health }: Context, eventDays: number): Periodic {
+/**
+ * Drops the events that are older than `eventDays`, and the fences that are older than a day. The setting is stored, so
+ * that a script which leaves it out does not drop what the service was told to keep.
+ */
+export function eventDropper({ pools, store, health }: Context, eventDays: number | undefined): Periodic {
   const { flavor, tables } = store;
   const [reads, writes] = [pools.reads, flavor.oneWriter ? pools.main : pools.reads];
-  const keepMs = eventDays * DAY_MS;
+  let unstoredMs = eventDays && Math.min(Math.ceil(eventDays * DAY_MS), Number.MAX_SAFE_INTEGER);
+  let keepMs = KEEP_MS_DEFAULT;
   let more = false;
   return new Periodic(
     health.watch('Dropping old events', async () => {
       more = false;
+      const storedMs = await readKeepMs(reads, store);
+      if (unstoredMs && unstoredMs !== storedMs) await storeKeepMs(writes, store, unstoredMs);
+      keepMs = unstoredMs ?? storedMs ?? KEEP_MS_DEFAULT;
+      unstoredMs = undefined;
       const nowMs = await readClock(reads, store);
       const dropped = await dropEvents({ reads, writes }, store, nowMs - keepMs, STEP_ROWS);
       const fences = (await readOldFences(reads, store, nowMs - DAY_MS, STEP_ROWS)).map((id) => [id]);

@@ -48,6 +48,7 @@ function* split<Entry>(entries: Entry[], sizeOf: (entry: Entry) => number, bound
 export class Sequencer {
   /** The highest number that this process has seen given. */
   numbered = 0;
+  dropped = 0;
   /** The highest that it has given itself, and therefore knows to be on disk. */
   committed = 0;
   /** Whether the last run left a backlog. */
@@ -76,7 +77,7 @@ export class Sequencer {
     const { database, store, limits, afterId } = this;
     // The number is read first, so that it vouches for all that is read after it.
     const [extent, found] = await database.run([extentQuery(store), pendingQuery(store, afterId, limits.page.rows)]);
-    this.numbered = extentOf(extent?.rows ?? []).numbered;
+    ({ numbered: this.numbered, dropped: this.dropped } = extentOf(extent?.rows ?? []));
     const pending = pendingRows(found?.rows ?? []);
     const [page = []] = split(pending, ({ size }) => size, limits.page);
     const reachesEnd = page.length === pending.length && pending.length < limits.page.rows;

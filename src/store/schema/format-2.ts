@@ -20,7 +20,7 @@ export const newTables = ({ name, word, integer, text }: Types): ByTable<string>
       PRIMARY KEY (deduction_id, kind, id)`,
   outbox: `id ${word} NOT NULL, at_ms ${integer} NOT NULL, pending ${word}, size ${integer}, body ${text}, PRIMARY KEY (id)`,
   events: `last_number ${integer} NOT NULL, at_ms ${integer} NOT NULL, body ${text} NOT NULL, PRIMARY KEY (last_number)`,
-  feed: `id ${integer} NOT NULL, numbered ${integer} NOT NULL, dropped ${integer} NOT NULL, PRIMARY KEY (id)`,
+  feed: `id ${integer} NOT NULL, numbered ${integer} NOT NULL, dropped ${integer} NOT NULL, keep_ms ${integer}, PRIMARY KEY (id)`,
   followers: `name ${name} NOT NULL, place ${integer}, holder ${word}, until_ms ${integer} NOT NULL, PRIMARY KEY (name)`,
   lookups: `kind ${word} NOT NULL,
       name ${name} NOT NULL,

@@ -1,0 +1,71 @@
+// Each follower's place in the feed, and the lease that lets one process at a time work under its name. A lease is a
+// row and not a lock, so it holds no connection, works behind a pooler, and ends by the database's clock.
+import { type Connection, query } from '../db/connection.js';
+import { sql } from '../db/sql.js';
+import type { Store } from './store.js';
+
+export interface Lease {
+  name: string;
+  /** Tells this run of the follower from every other. */
+  holder: string;
+  ms: number;
+}
+
+export interface FollowerRecord {
+  /** The number of the last event that was handled. Null stands before the oldest that is kept. */
+  place: number | null;
+  /** Whether this lease may be taken. */
+  open: boolean;
+}
+
+export async function readFollower(
+  connection: Connection,
+  { dialect, tables }: Store,
+  lease: Lease,
+): Promise<FollowerRecord | undefined> {
+  const { rows } = await query(
+    connection,
+    sql`SELECT place, holder, until_ms - ${dialect.clockMs} AS left_ms FROM ${tables.followers.id}
+      WHERE name = ${lease.name}`,
+  );
+  return rows.map(({ place, holder, left_ms }) => ({
+    place: place === null ? null : Number(place),
+    open: Number(left_ms) <= 0 || String(holder) === lease.holder,
+  }))[0];
+}
+
+/** Does nothing if the name is known. */
+export async function addFollower(
+  connection: Connection,
+  { flavor, tables }: Store,
+  name: string,
+  place: number | null,
+): Promise<void> {
+  await connection.run(flavor.claim(tables.followers, [[name, place, null, 0]]));
+}
+
+export async function takeLease(connection: Connection, store: Store, { name, holder, ms }: Lease): Promise<boolean> {
+  const { clockMs } = store.dialect;
+  const { matched } = await query(
+    connection,
+    sql`UPDATE ${store.tables.followers.id} SET holder = ${holder}, until_ms = ${clockMs} + ${ms}
+      WHERE name = ${name} AND (holder = ${holder} OR until_ms <= ${clockMs})`,
+  );
+  return matched > 0;
+}
+
+/** Makes the lease last `ms` from now, and stores the place if one is given. False if another holder has it. */
+export async function renewLease(
+  connection: Connection,
+  { dialect, tables }: Store,
+  { name, holder, ms }: Lease,
+  place?: number,
+): Promise<boolean> {
+  const moved = place === undefined ? sql`` : sql`, place = ${place}`;
+  const { matched } = await query(
+    connection,
+    sql`UPDATE ${tables.followers.id} SET until_ms = ${dialect.clockMs} + ${ms} ${moved}
+      WHERE name = ${name} AND holder = ${holder}`,
+  );
+  return matched > 0;
+}
