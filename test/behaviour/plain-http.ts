@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 
 /** The documented statuses, written out again so that the service's own table is checked. */
 const THROWN: Record<string, number> = {
+  cursor_expired: 410,
   invalid_request: 400,
   too_large: 413,
   overloaded: 503,

@@ -52,6 +52,7 @@ export function shopOn(api: StockApi, scope = '') {
     total: call('total'),
     list: (request: object = {}) => call('list')({ prefix: '', ...request }),
     history: call('history'),
+    events: call('events'),
     getDeduction: call('getDeduction'),
     check: call('check'),
 

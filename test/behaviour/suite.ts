@@ -3,6 +3,7 @@ import { batches } from './cases/batches.js';
 import { changes } from './cases/changes.js';
 import { coupons } from './cases/coupons.js';
 import { deductions } from './cases/deductions.js';
+import { events, expectFeedToRebuild } from './cases/events.js';
 import { expiry, holds } from './cases/holds.js';
 import { input } from './cases/input.js';
 import { amendedExpiry, amendments } from './cases/orders/amendments.js';
@@ -27,7 +28,19 @@ export function behaviourSuite(way: Way): void {
     const check = checker(() => sceneOn(way, opened));
 
     const orders = [floors, locations, amendments, shipping, orderInput];
-    for (const cases of [deductions, returns, changes, holds, coupons, reads, batches, input, ...orders, races]) {
+    for (const cases of [
+      deductions,
+      returns,
+      changes,
+      holds,
+      coupons,
+      reads,
+      batches,
+      input,
+      ...orders,
+      races,
+      events,
+    ]) {
       describe(cases.name, () => cases(check));
     }
     // Each of these waits a second for the database's clock, so they wait together.
@@ -35,6 +48,8 @@ export function behaviourSuite(way: Way): void {
       expiry(check);
       amendedExpiry(check);
     });
+
+    test('the events alone give every item as it stands', () => expectFeedToRebuild(opened.rival));
 
     test('the audit passes after all of that', async () => {
       expect(await opened.audit()).toMatchObject({ ok: true, problems: [] });
