@@ -9,8 +9,13 @@ import { manySkus, type Order, oneSku, PLENTY, randomIds, type Workload } from '
 /** One measurement, in a database of its own. */
 export type Case = (url: string, load: Load) => Promise<Figures>;
 
-export async function openFilled(url: string, skus: string[], units: number = PLENTY): Promise<Stock> {
-  const stock = await openStock({ url });
+export async function openFilled(
+  url: string,
+  skus: string[],
+  units: number = PLENTY,
+  open = openStock,
+): Promise<Stock> {
+  const stock = await open({ url });
   for (let at = 0; at < skus.length; at += 5000) {
     await stock.count({ id: `opening-${at}`, lines: skus.slice(at, at + 5000).map((sku) => ({ sku, onHand: units })) });
   }
@@ -23,7 +28,7 @@ export function sold(result: DeductionResult): void {
 
 function engine(workload: Workload, send: (stock: Stock, order: Order) => Promise<unknown>, units?: number): Case {
   return async (url, load) => {
-    const stock = await openFilled(url, workload.skus, units);
+    const stock = await openFilled(url, workload.skus, units, load.open);
     return measure(load, (number) => send(stock, workload.order(number))).finally(() => stock.close());
   };
 }
@@ -106,6 +111,18 @@ export function casesOf(retail: Workload | undefined): Record<string, Case> {
     ...(retail && { 'real carts': selling(retail), 'real carts, by hand': byHand(retail, 'cart') }),
   };
 }
+
+/** The cases that any release can run, which `--against` measures on that one too. */
+export const OF_EVERY_RELEASE = [
+  'one SKU',
+  'UUID ids',
+  '10,000 SKUs',
+  'real carts',
+  'lone caller',
+  'coupon rush',
+  'hold, then confirm',
+  'sold out',
+];
 
 /** Each case, and the one that it is a ratio of. */
 export const COMPARISONS: [work: string, against: string][] = [

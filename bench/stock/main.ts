@@ -1,13 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { createSqlite } from '../../test/servers/database-server.js';
-import { type DatabaseKind, startDatabase, type TestDatabase } from '../../test/servers/index.js';
-import { COMPARISONS, casesOf } from './cases.js';
+import { type DatabaseKind, releaseBuild, startDatabase, type TestDatabase } from '../../test/servers/index.js';
+import { type Case, COMPARISONS, casesOf, OF_EVERY_RELEASE } from './cases.js';
 import { type Bar, chartOf } from './chart.js';
 import { measureIsolation } from './isolation.js';
 import { measureLarge } from './large.js';
+import { measureListing } from './listing.js';
 import { type Figures, medians } from './measure.js';
+import { measureTigerBeetle } from './tigerbeetle.js';
 import { realOrders } from './workloads.js';
 
 const { values: flags } = parseArgs({
@@ -19,6 +23,8 @@ const { values: flags } = parseArgs({
     rounds: { type: 'string', default: '3' },
     movements: { type: 'string', default: '10000000' },
     orders: { type: 'string' },
+    against: { type: 'string' },
+    tigerbeetle: { type: 'string' },
     chart: { type: 'string' },
   },
 });
@@ -29,13 +35,27 @@ const CHARTED: Record<string, string> = {
   'one SKU, by hand': 'a transaction per order',
   'one SKU, bare UPDATE': 'a bare UPDATE',
   'one SKU, Redis script': 'Redis script, fsync always',
+  TigerBeetle: 'TigerBeetle, batches of 256',
 };
 
 const load = { callers: 256, seconds: Number(flags.seconds) };
 const parts = flags.parts.split(',');
-const cases = Object.entries(casesOf(flags.orders ? realOrders(flags.orders) : undefined)).filter(([name]) =>
+const chosen = Object.entries(casesOf(flags.orders ? realOrders(flags.orders) : undefined)).filter(([name]) =>
   new RegExp(flags.only).test(name),
 );
+const { against, tigerbeetle } = flags;
+const open =
+  against && (await import(pathToFileURL(join(await releaseBuild(against), 'dist/index.js')).href)).openStock;
+const cases: [string, Case][] = chosen.flatMap(([name, run]) => {
+  const earlier: [string, Case] = [`${name}, at ${against}`, (url, given) => run(url, { ...given, open })];
+  return open && OF_EVERY_RELEASE.includes(name) ? [[name, run], earlier] : [[name, run]];
+});
+if (tigerbeetle) cases.push(['TigerBeetle', (_url, given) => measureTigerBeetle(tigerbeetle, given)]);
+const comparisons = [
+  ...COMPARISONS,
+  ['one SKU', 'TigerBeetle'],
+  ...OF_EVERY_RELEASE.map((name) => [name, `${name}, at ${against}`]),
+] as const;
 const bars: Bar[] = [];
 
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
@@ -57,11 +77,11 @@ async function rates(kind: string, fresh: Fresh): Promise<void> {
   row('Work', 'Orders a second', 'Median ms', 'p99 ms', 'Rate, median and p99, as ratios');
   row('---', '--:', '--:', '--:', '---');
   for (const [name, ours] of figures) {
-    const ratios = COMPARISONS.flatMap(([work, against]) => {
-      const theirs = work === name && figures.get(against);
+    const ratios = comparisons.flatMap(([work, baseline = '']) => {
+      const theirs = work === name && figures.get(baseline);
       const fields = ['perSecond', 'p50Ms', 'p99Ms'] as const;
       return theirs
-        ? [`${fields.map((field) => `${(ours[field] / theirs[field]).toFixed(2)}x`).join(', ')} of ${against}`]
+        ? [`${fields.map((field) => `${(ours[field] / theirs[field]).toFixed(2)}x`).join(', ')} of ${baseline}`]
         : [];
     });
     row(name, whole(ours.perSecond), ours.p50Ms.toFixed(3), ours.p99Ms.toFixed(1), ratios.join('; '));
@@ -81,6 +101,17 @@ async function large(fresh: Fresh): Promise<void> {
     console.log(`${name}: ${whole(seconds)} s, ${whole(peakMb)} MB`);
 }
 
+async function listing(fresh: Fresh): Promise<void> {
+  const small = await fresh((url) => measureListing(url, 100_000));
+  const big = await fresh((url) => measureListing(url, 1_000_000));
+  row('Filter', 'ms a page among 100,000', 'among 1,000,000', 'Ratio');
+  row('---', '--:', '--:', '--:');
+  for (const [name, ms] of Object.entries(big)) {
+    const before = small[name] as number;
+    row(name, before.toFixed(1), ms.toFixed(1), `${(ms / before).toFixed(2)}x`);
+  }
+}
+
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, ${load.callers} callers`);
 for (const kind of flags.databases.split(',') as DatabaseKind[]) {
   console.log(`\n${NAMES[kind]}`);
@@ -95,6 +126,7 @@ for (const kind of flags.databases.split(',') as DatabaseKind[]) {
       const { delayMsMax, stalls } = await fresh((url) => measureIsolation(url, 10));
       console.log(`One SKU held for 10 s: others wait ${whole(delayMsMax)} ms at most; stalls: ${stalls}`);
     }
+    if (parts.includes('listing')) await listing(fresh);
     if (parts.includes('large')) await large(fresh);
   } finally {
     await server?.stop();

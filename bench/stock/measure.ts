@@ -1,3 +1,5 @@
+import type { openStock } from 'lastunit';
+
 export interface Figures {
   perSecond: number;
   p50Ms: number;
@@ -7,6 +9,8 @@ export interface Figures {
 export interface Load {
   callers: number;
   seconds: number;
+  /** Another release's `openStock`, to measure in place of this one's. */
+  open?: typeof openStock;
 }
 
 /** Half of a measurement's time goes before it, uncounted, to warm up. */

@@ -11,6 +11,7 @@ const snippetsOf = (page: string) =>
 
 test.each([
   ['README.md', /^sold\n.*available: 99,/s],
+  ['docs/finding.md', /^order-9 2\n$/],
   // This one prints only a refusal.
   ['README.zh-CN.md', /^$/],
 ])('the snippets of %s compile and run in a new project', async (page, output) => {
