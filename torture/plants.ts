@@ -15,12 +15,15 @@ export interface Plant {
 const SQLITE: Setup = { kind: 'sqlite', cache: false };
 const POSTGRES: Setup = { kind: 'postgres', cache: false };
 
+/** The engine would stop these bugs itself before writing, and it is the checker that is on trial. */
+const NO_ASSERTIONS: Patch = ['rules/invariants.js', 'if (!holds)', 'if (false)'];
+
 export const PLANTS: Plant[] = [
   {
     name: 'answer before commit',
     on: POSTGRES,
     rule: 'lost',
-    patches: [['engine/transaction.js', 'ticket.doubts++', 'ticket.settle(new Map(decided).get(ticket))']],
+    patches: [['engine/commit/committer.js', 'entry.committing(commit)', 'entry.settle(new Map(decided).get(entry))']],
   },
   {
     name: 'no row lock',
@@ -28,7 +31,7 @@ export const PLANTS: Plant[] = [
     rule: 'chain',
     // Without the lock the ledger's primary key still turns the loser back, so that goes too.
     patches: [
-      ['store/postgres.js', "exclusive: 'FOR UPDATE OF t'", "exclusive: ''"],
+      ['store/flavors/postgres.js', "exclusive: 'FOR UPDATE OF t'", "exclusive: ''"],
       ['store/save.js', "'insert', 'movements'", "'claim', 'movements'"],
     ],
   },
@@ -36,17 +39,26 @@ export const PLANTS: Plant[] = [
     name: 'no id check',
     on: SQLITE,
     rule: 'twice',
-    // The repeat overwrites the row, or the deductions' primary key would stop it.
+    // The deductions' primary key would stop the repeat, so that goes too.
     patches: [
-      ['rules/deduct.js', 'if (earlier)', 'if (false)'],
-      ['rules/deduct.js', 'storedState: null', 'storedState: book.deductions.get(id)?.storedState ?? null'],
+      ['rules/commands/deduct.js', 'if (earlier)', 'if (false)'],
+      ['store/save.js', "'insert', 'deductions'", "'claim', 'deductions'"],
+      NO_ASSERTIONS,
     ],
   },
   {
     name: 'no cap on returns',
     on: SQLITE,
     rule: 'over-returned',
-    patches: [['rules/lifecycle.js', 'requested > returnable', 'false']],
+    patches: [
+      ['rules/commands/give-back.js', '[offShelf, stillOut]', '[offShelf, () => Infinity]'],
+      [
+        'rules/commands/give-back.js',
+        'Math.min(quantity, offShelf(line))',
+        'quantity - Math.min(line.held, Math.max(0, quantity - offShelf(line)))',
+      ],
+      NO_ASSERTIONS,
+    ],
   },
   {
     name: 'no Redis identity check',
@@ -59,21 +71,21 @@ export const PLANTS: Plant[] = [
     on: POSTGRES,
     rule: 'unasked',
     patches: [
-      ['engine/transaction.js', 'ticket.doubts++', 'ticket.doubts = 0'],
-      ['engine/lanes.js', '++job.outages < OUTAGES_MAX', 'false'],
+      ['engine/queue/call.js', 'this.inDoubtCommits++', 'this.inDoubtCommits = 0'],
+      ['engine/recovery/scheduler.js', '++job.outages < OUTAGES_MAX', 'false'],
     ],
   },
   {
     name: 'a cancel that frees one line',
     on: SQLITE,
     rule: 'partial',
-    patches: [['rules/lifecycle.js', 'putBack(book, deduction, line, cause, true);', '{ $& break; }']],
+    patches: [['rules/shared/lifecycle.js', 'line.held = 0;', '$& break;'], NO_ASSERTIONS],
   },
   {
     name: 'a shortage from a wrong level',
     on: SQLITE,
     rule: 'false shortage',
-    patches: [['rules/deduct.js', '(line) => book.item(line).available)', '(line) => book.item(line).available >> 1)']],
+    patches: [['rules/shared/allocation.js', '({ key }) => has(key, true)', '$& >> 1']],
   },
   {
     name: 'a journal folded backwards',
