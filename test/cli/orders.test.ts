@@ -92,3 +92,18 @@ test.each([
   const result = await commandsOn('sqlite:unused.db').json(words);
   expect(result).toMatchObject({ status: 2, ok: false, message: expect.stringContaining(cause) });
 });
+
+test('support finds items and orders, and forgets a customer', async () => {
+  const { json, text, stock } = await shop({ Teapot: 3, mug: 5 });
+  await stock.configure({ id: 'marks', lines: [{ sku: 'Teapot', lowAt: 2 }] });
+  await stock.deduct({ id: 'first', owner: 'customer-17', lines: [{ sku: 'Teapot', quantity: 1 }] });
+  await stock.deduct({ id: 'second', owner: 'customer-18', lines: mugs(1), holdSeconds: 60 });
+  const named = async (line: string) => (await text(line)).stdout.match(/Teapot|mug|first|second/g);
+  expect(await named('list --search TEA --low')).toEqual(['Teapot']);
+  expect(await named('list --at-most 0')).toBeNull();
+  expect(await named('deductions --state held')).toEqual(['second', 'mug']);
+  expect(await named('deductions --owner customer-17')).toEqual(['first', 'Teapot']);
+  expect(await json('deductions --since yesterday')).toMatchObject({ status: 2 });
+  expect(await json('forget customer-17')).toMatchObject({ status: 0 });
+  expect(await named('deductions --owner customer-17')).toBeNull();
+});
