@@ -112,13 +112,14 @@ export class Capture {
     let acknowledged = saved;
     let savedAtMs = 0;
     let unsaved = false;
-    // What an earlier run may have published past the checkpoint is in doubt until this one has caught up with it.
     let unsure = place.checkpoint.unsure === true;
-    let inherited = unsure;
-    const save = async (isUnsure: boolean): Promise<void> => {
-      await this.save({ ...acknowledged, unsure: isUnsure || undefined });
-      feed.saved?.(acknowledged);
-      [saved, savedAtMs] = [acknowledged, Date.now()];
+    // Publishing does not wait for a routine save. Its failure is thrown by the next one.
+    let saving: Promise<void> = Promise.resolve();
+    const save = (isUnsure: boolean): Promise<void> => {
+      const checkpoint = acknowledged;
+      [saved, savedAtMs] = [checkpoint, Date.now()];
+      saving = this.save({ ...checkpoint, unsure: isUnsure || undefined }).then(() => feed.saved?.(checkpoint));
+      return saving;
     };
     try {
       for await (const { events, checkpoint, whole } of feed.batches) {
@@ -126,26 +127,28 @@ export class Capture {
         if (!quiet) {
           // After a failover, a stored checkpoint without this mark proves that nothing past it was published.
           unsure = checkpoint.gtids !== undefined;
-          if (unsure && !place.checkpoint.unsure) await this.save({ unsure });
+          if (unsure && !place.checkpoint.unsure) await saving.then(() => this.save({ unsure: true }));
           await this.send(events);
         }
         if (checkpoint !== acknowledged) recovered();
-        else if (quiet && checkpoint.fileBegunMs !== undefined) inherited = false;
         acknowledged = checkpoint;
-        unsure &&= inherited || !whole;
+        unsure &&= !whole;
         // A transaction's rows can be acknowledged before its commit has been read.
         unsaved ||= !quiet || checkpoint.file !== saved.file || checkpoint.fileBegunMs !== saved.fileBegunMs;
         const due = checkpoint !== saved && Date.now() - savedAtMs >= (unsaved ? SAVE_MS : feed.idleSaveMs);
         const settled = quiet && !unsure && place.checkpoint.unsure;
         if (!due && !settled) continue;
-        await save(!settled && place.checkpoint.unsure === true);
+        await saving;
+        save(!settled && place.checkpoint.unsure === true).catch(() => {});
         unsaved = !quiet;
       }
     } catch (error) {
       // The failure may be a failover, after which it matters exactly how far publishing came.
+      await saving.catch(() => {});
       await save(unsure).catch(() => {});
       throw error;
     }
+    await saving.catch(() => {});
     await save(unsure);
   }
 

@@ -83,6 +83,7 @@ describe("Debezium's events from PostgreSQL", () => {
     const { sync, outcome } = await routes();
     await sync.take(update('Snapshot', wal(1000, NOON, { snapshot: 'true' })));
     await sync.take(update('Open', wal(900, NOON - 5000, { sequence })));
+    if (sequence.includes('1100')) await sync.take(update('Snapshot', wal(1000, NOON, { snapshot: 'true' })));
     expect(await outcome()).toEqual({ R1, parked: [] });
   });
 
@@ -182,6 +183,8 @@ test.each([
   ["Canal's DROP PARTITION", 1, ddl('ALTER', 'typed', 'ALTER TABLE typed DROP PARTITION p0')],
   ["Canal's DROP DATABASE", 1, ddl('QUERY', '', 'DROP DATABASE d')],
   ["Canal's DROP DATABASE of another", 0, ddl('QUERY', '', 'DROP DATABASE other')],
+  ["Canal's DROP DATABASE that is not marked as DDL", 1, canal('QUERY', { table: '', sql: 'DROP DATABASE d' })],
+  ["Canal's copy of a statement whose rows follow", 0, canal('QUERY', { sql: 'DELETE FROM typed' })],
   ["Canal's ADD INDEX", 0, ddl('ALTER', 'typed', 'ALTER TABLE typed ADD INDEX (v)')],
   [
     "Maxwell's rename",

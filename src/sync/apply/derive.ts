@@ -11,9 +11,13 @@ function compareBy(key: readonly string[]): (a: SourceRow, b: SourceRow) => numb
     for (const column of key) {
       const [left, right] = [a[column] as string | Buffer, b[column] as string | Buffer];
       const order =
-        Buffer.isBuffer(left) && Buffer.isBuffer(right)
+        typeof left === 'object' && typeof right === 'object'
           ? left.compare(right)
-          : Number(left > right) - Number(left < right);
+          : left > right
+            ? 1
+            : left < right
+              ? -1
+              : 0;
       if (order !== 0) return order;
     }
     return 0;

@@ -7,7 +7,7 @@ import { type Fields, isFields, parseExact, Unreadable } from './json.js';
 import { maxwellPosition, readMaxwell } from './maxwell.js';
 import type { StatementMessage, TableMessage } from './message.js';
 import type { Position } from './position.js';
-import { effectOf } from './statements.js';
+import { changesRows, effectOf } from './statements.js';
 
 /** A message as it came, from Kafka, a file or the parked table. */
 export interface Delivery {
@@ -45,8 +45,9 @@ function statementIn(message: Fields): StatementMessage | undefined {
     if (source.snapshot && source.snapshot !== 'false') return undefined;
     return { database: message.databaseName, statement: ddl, position: debeziumPosition('t', source) };
   }
-  // With binlog_rows_query_log_events, Canal sends each statement as well as its rows.
-  if (typeof sql !== 'string' || message.data || message.isDdl === false) return undefined;
+  if (typeof sql !== 'string' || message.data) return undefined;
+  // With binlog_rows_query_log_events, Canal sends each statement as a QUERY, as well as its rows.
+  if (message.type === 'QUERY' && changesRows(sql)) return undefined;
   return { database, statement: sql, position: maxwellPosition(message) };
 }
 

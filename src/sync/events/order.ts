@@ -52,6 +52,10 @@ function fromEarlierPlace(change: Point, known: Point, unstampedUntilMs: number)
 
 function fromLaterPlace(change: Point, known: Point): Order {
   if (change.isRepair) return known.isRepair ? 'newer' : OPPOSITE[beforeSnapshot(known, change)];
+  if (change.isSnapshot && known.lastCommit !== undefined) {
+    // A snapshot's row that comes again must not undo a transaction which was open while the snapshot was taken.
+    if (known.lastCommit >= change.lsn || (change.atMs > 0 && known.atMs > change.atMs)) return 'older';
+  }
   if (!onTwoServers(change, known)) return 'newer';
   if (known.isRepair) return change.atMs > known.atMs - CLOCK_STEP_MS ? 'newer' : 'unknown';
   // One log holds the changes of several servers where each of them takes writes.

@@ -6,6 +6,8 @@ const COMMENT = /\/\*(?!M?!)[\s\S]*?\*\/|^\s*(?:--|#).*$/gm;
 /** Tables are named at the start of a statement. */
 const HEAD_LENGTH = 10_000;
 
+const ROW_STATEMENT = /^(INSERT|UPDATE|DELETE|REPLACE|LOAD)\b/i;
+
 /** Statements that change rows without logging them, by what they do to a table that they name. */
 const UNLOGGED: [RegExp, string][] = [
   [/^TRUNCATE\b/i, 'it was truncated'],
@@ -13,10 +15,14 @@ const UNLOGGED: [RegExp, string][] = [
   [/^RENAME\s+TABLE|^ALTER\s.*\bRENAME\s+(?!COLUMN|INDEX|KEY)/is, 'it was renamed or replaced'],
   [/^ALTER\s.*\b(DROP|TRUNCATE|EXCHANGE|CONVERT)\s+PARTITION\b/is, 'a partition was removed'],
   [/^ALTER\s.*\b((DISCARD|IMPORT)\s.*TABLESPACE|CONVERT\s+TABLE)\b/is, 'its rows were swapped'],
-  [/^(INSERT|UPDATE|DELETE|REPLACE|LOAD)\b/i, 'a session logged a statement in place of its rows'],
+  [ROW_STATEMENT, 'a session logged a statement in place of its rows'],
 ];
 
 const unquoted = (name: string): string => (/^["`]/.test(name) ? name.slice(1, -1).replaceAll('``', '`') : name);
+
+const headOf = (statement: string): string => statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').trim();
+
+export const changesRows = (statement: string): boolean => ROW_STATEMENT.test(headOf(statement));
 
 export interface Effect {
   tables: TablePlan[];
@@ -26,7 +32,7 @@ export interface Effect {
 
 /** What a statement did to the config's tables. Where the config names no database, any database counts. */
 export function effectOf(plan: Plan, defaultDatabase: string, statement: string): Effect | undefined {
-  const text = statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').trim();
+  const text = headOf(statement);
   const unlogged = UNLOGGED.find(([like]) => like.test(text))?.[1];
   const dropsDatabase = /^DROP\s+(DATABASE|SCHEMA)\b/i.test(text);
   if (!unlogged && !dropsDatabase && !/^ALTER\s/i.test(text)) return undefined;

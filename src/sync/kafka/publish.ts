@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Publish } from '../capture.js';
 import { writeDebezium } from '../events/debezium.js';
 import type { Persist } from '../persist.js';
@@ -7,6 +8,8 @@ import { brokerOf } from './kafkajs/index.js';
 
 /** Under a broker's default limit for one batch, even if all of it goes to one partition. */
 const SEND_BYTES_MAX = 900_000;
+/** A request costs both sides far more than a message does, so a steady flow is gathered for this long. */
+const SEND_EVERY_MS = 10;
 const RECORD_OVERHEAD_BYTES = 20;
 
 function* sends(messages: readonly Message[]): Generator<Message[]> {
@@ -36,9 +39,11 @@ export async function withPublisher(
   try {
     await persist(() => producer.connect());
     await work(async (events) => {
+      const gathered = sleep(SEND_EVERY_MS);
       for (const messages of sends(events.map((event) => writeDebezium(plan.database, event)))) {
         await persist(() => producer.send(topic, messages));
       }
+      await gathered;
     });
   } finally {
     await producer.close();

@@ -26,7 +26,7 @@ export interface Batch {
   events: Captured[];
   /** Where to resume once these events and all before them are acknowledged. */
   checkpoint: Checkpoint;
-  /** False while rows have been given whose transaction's end has not been read. */
+  /** False while events past the checkpoint may have been given, by this run or by one that was cut short. */
   whole: boolean;
 }
 

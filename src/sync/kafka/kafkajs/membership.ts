@@ -7,7 +7,7 @@ import { addCodecs } from './codecs.js';
 const SESSION_TIMEOUT_MS = 30_000;
 const COMMIT_MS = 1000;
 /** Nothing more is fetched until a fetch has been applied, so this bounds the memory that a backlog takes. */
-const FETCH_BYTES_MAX = 6 * 2 ** 20;
+const FETCH_BYTES_MAX = 4 * 2 ** 20;
 const PARTITIONS_AT_ONCE = 64;
 
 export class Membership {

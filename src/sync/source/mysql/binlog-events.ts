@@ -10,6 +10,7 @@ import type { Row } from '../../../db/connection.js';
 import type { SourceRow } from '../../config.js';
 import type { RowEvent } from '../../events/change.js';
 import type { Captured } from '../../events/debezium.js';
+import type { Coordinates } from '../../events/position.js';
 import { effectOf } from '../../events/statements.js';
 import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
@@ -36,8 +37,7 @@ function hasAll(bitmap: Buffer | undefined, count: number): boolean {
 /** Turns the binlog's events into those of the config's rows, and keeps the last place that reading can resume at. */
 export class BinlogEvents {
   private readonly tables = new Map<string, { signature: string; normalize(row: Row): SourceRow }>();
-  /** Whether every row that has been read lies before the checkpoint. */
-  whole = true;
+  private rowsPending = false;
   /** Where the event that is being read starts and ends. */
   private start = 0;
   private end = 0;
@@ -52,11 +52,18 @@ export class BinlogEvents {
     private readonly generation: number,
     public checkpoint: Checkpoint,
     private readonly gtids: Gtids,
+    /** How far a run that was cut short may have read. */
+    private readBefore: Coordinates | undefined,
     private readonly log: SyncLog,
   ) {
     if (checkpoint.gtids !== gtids.initial) this.checkpoint = { ...checkpoint, gtids: gtids.initial };
     this.end = checkpoint.offset;
     this.overheadBytes = HEADER_BYTES + (source.settings.get('binlog_checksum') === 'NONE' ? 0 : 4);
+  }
+
+  /** Whether every row that has ever been read lies before the checkpoint. */
+  get whole(): boolean {
+    return !this.rowsPending && !this.readBefore;
   }
 
   read(event: AnyBinlogEvent): Captured[] {
@@ -65,6 +72,8 @@ export class BinlogEvents {
     this.end = event.nextPosition || this.end + (this.inTransaction ? length : 0);
     this.start = this.end - length;
     this.gtids.see(event);
+    if (this.readBefore?.file === this.checkpoint.file && this.end >= this.readBefore.offset)
+      this.readBefore = undefined;
     switch (event.getEventName()) {
       case 'rotate': {
         const { binlogName: file, position: offset } = event as AnyBinlogEvent & {
@@ -110,7 +119,7 @@ export class BinlogEvents {
     if (nextPosition <= this.checkpoint.offset) return;
     const at = { file: this.checkpoint.file, offset: nextPosition };
     this.checkpoint = { ...this.checkpoint, ...at, gtids: this.gtids.commit(at), seeking: undefined };
-    this.whole = true;
+    this.rowsPending = false;
   }
 
   private query(event: QueryEvent): Captured[] {
@@ -180,7 +189,7 @@ export class BinlogEvents {
   }
 
   private placed({ table, before, after }: RowEvent, event: AnyBinlogEvent, row: number): Captured {
-    this.whole = false;
+    this.rowsPending = true;
     return {
       table,
       before,

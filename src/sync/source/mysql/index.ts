@@ -41,7 +41,15 @@ export async function openSource({ plan }: Store, { log }: Progress): Promise<So
     },
     async follow(generation, checkpoint, signal) {
       const source = await describe();
-      const reader = new BinlogEvents(source, generation, checkpoint, await trackGtids(source, checkpoint), log);
+      const readBefore = checkpoint.unsure && (await binlogStatus(database));
+      const reader = new BinlogEvents(
+        source,
+        generation,
+        checkpoint,
+        await trackGtids(source, checkpoint),
+        readBefore,
+        log,
+      );
       log.info({ file: checkpoint.file, offset: checkpoint.offset }, 'following the binlog');
       return { batches: followBinlog(plan, reader, signal), idleSaveMs: IDLE_SAVE_MS };
     },
