@@ -1,25 +1,27 @@
 import { cpus } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { releaseBuild, startDatabase } from '../../test/servers/index.js';
+import { startDatabase } from '../../test/servers/index.js';
 import { startKafka } from '../../test/servers/kafka.js';
-import { CLI, startSource } from '../../test/sync/fixtures.js';
+import { CLI, releasedCli, startSource } from '../../test/sync/fixtures.js';
 import { type Figures, median, medians } from '../stock/measure.js';
-import { measureBacklog } from './backlog.js';
+import { type Drained, measureBacklog } from './backlog.js';
 import { CONSUMERS, measureBurst } from './burst.js';
 import { measureLag } from './lag.js';
 
 const { values: flags } = parseArgs({
   options: {
-    parts: { type: 'string', default: 'burst,lag,backlog' },
+    parts: { type: 'string', default: 'burst,lag,direct,backlog' },
     rounds: { type: 'string', default: '3' },
     orders: { type: 'string', default: '10000' },
     seconds: { type: 'string', default: '10' },
     backlog: { type: 'string', default: '1000000' },
     // A commit, such as a release's, whose lag and backlog are measured in the same run.
     against: { type: 'string' },
+    // That commit applies only this many events, from the middle of the backlog.
+    sample: { type: 'string' },
   },
 });
+const WARM_SECONDS = 3;
 const parts = flags.parts.split(',');
 const rounds = Number(flags.rounds);
 const row = (name: string, figures: number[], ...rest: string[]): void =>
@@ -30,12 +32,7 @@ const row = (name: string, figures: number[], ...rest: string[]): void =>
 const [broker, source, target] = await Promise.all([startKafka(), startSource('mariadb'), startDatabase('mariadb')]);
 const rig = { brokers: broker.brokers, source, target, program: CLI };
 const builds: [name: string, rig: typeof rig][] = [['', rig]];
-if (flags.against) {
-  builds.push([
-    ` at ${flags.against}`,
-    { ...rig, program: join(await releaseBuild(flags.against), 'dist/cli/main.js') },
-  ]);
-}
+if (flags.against) builds.push([` at ${flags.against}`, { ...rig, program: await releasedCli(flags.against) }]);
 const ratio = (ours: number, theirs: number): string[] => (flags.against ? [`${(ours / theirs).toFixed(2)}x`] : []);
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 
@@ -49,9 +46,12 @@ if (parts.includes('burst')) {
   for (const [name, all] of rates) row(name, [median(all)], `${(ours / median(all)).toFixed(1)}x`);
 }
 
-if (parts.includes('lag')) {
+const paths = ['lag', 'direct'].filter((part) => parts.includes(part));
+if (paths.length > 0) {
   console.log("\nLag: changes a second, median ms, p99 ms, and this p99 over the row's");
-  for (const throughKafka of [true, false]) {
+  for (const throughKafka of paths.map((part) => part === 'lag')) {
+    // Whoever came first would meet a broker whose code is not yet compiled.
+    if (throughKafka) await measureLag(rig, WARM_SECONDS, true);
     const all = builds.map((): Figures[] => []);
     for (let round = 0; round < rounds; round++) {
       for (const [index, [, each]] of builds.entries())
@@ -65,14 +65,26 @@ if (parts.includes('lag')) {
 }
 
 if (parts.includes('backlog')) {
-  console.log("\nBacklog: events a second, peak MB after each fifth, and this rate over the row's");
-  let ours: Awaited<ReturnType<typeof measureBacklog>> | undefined;
-  for (const [build, each] of builds) {
-    const drained = await measureBacklog(each, Number(flags.backlog));
-    ours ??= drained;
-    for (const [name, { perSecond, peaksMb }] of Object.entries(drained)) {
-      row(`\`${name}\`${build}`, [perSecond, ...peaksMb], ...ratio(ours[name].perSecond, perSecond));
-    }
+  console.log(
+    "\nBacklog: events a second, peak MB, statements and rows read per 1,000 events, and this rate over the row's",
+  );
+  const [orders, [name, other] = []] = [Number(flags.backlog), builds[1]];
+  const rate = ({ events, ms }: Drained): number => (events / ms) * 1000;
+  const report = (title: string, drained: Drained, ours = drained): void => {
+    const counts = [drained.statements, drained.rowsRead].map((count) => (count / drained.events) * 1000);
+    row(title, [rate(drained), drained.peakMb, ...counts], ...ratio(rate(ours), rate(drained)));
+  };
+  const sample = other && flags.sample ? { program: other.program, events: Number(flags.sample) } : undefined;
+  const { capture, apply, sampled } = await measureBacklog(rig, orders, sample);
+  report('`capture`', capture);
+  report('`apply`', apply);
+  if (sampled) {
+    const [part, whole] = [sampled.events, orders].map((count) => count.toLocaleString('en'));
+    report(`\`apply\`${name}, on only ${part} events from the middle of the ${whole}`, sampled, apply);
+  } else if (other) {
+    const theirs = await measureBacklog(other, orders);
+    report(`\`capture\`${name}`, theirs.capture, capture);
+    report(`\`apply\`${name}`, theirs.apply, apply);
   }
 }
 

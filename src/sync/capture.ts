@@ -113,8 +113,9 @@ export class Capture {
     let savedAtMs = 0;
     let unsaved = false;
     let unsure = place.checkpoint.unsure === true;
-    // Publishing does not wait for a routine save. Its failure is thrown by the next one.
+    // Publishing does not wait for a routine save. Its failure is thrown with the next batch, within a second.
     let saving: Promise<void> = Promise.resolve();
+    let failed = false;
     const save = (isUnsure: boolean): Promise<void> => {
       const checkpoint = acknowledged;
       [saved, savedAtMs] = [checkpoint, Date.now()];
@@ -123,6 +124,7 @@ export class Capture {
     };
     try {
       for await (const { events, checkpoint, whole } of feed.batches) {
+        if (failed) await saving;
         const quiet = events.length === 0;
         if (!quiet) {
           // After a failover, a stored checkpoint without this mark proves that nothing past it was published.
@@ -139,7 +141,9 @@ export class Capture {
         const settled = quiet && !unsure && place.checkpoint.unsure;
         if (!due && !settled) continue;
         await saving;
-        save(!settled && place.checkpoint.unsure === true).catch(() => {});
+        save(!settled && place.checkpoint.unsure === true).catch(() => {
+          failed = true;
+        });
         unsaved = !quiet;
       }
     } catch (error) {

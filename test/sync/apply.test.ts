@@ -34,7 +34,7 @@ describe.each(databaseKinds)('a target on %s', (kind) => {
     expect(await routesIn(url)).toEqual({ R1: `North ${slot(9)}` });
   });
 
-  test('any shuffle and duplication of positioned events gives the same target', async () => {
+  test('any shuffle and duplication of events with binlog positions or LSNs gives the same target', async () => {
     const { url, sync } = await routes();
     const rival = await open(routesConfig(url));
     const step = fc.record({ id: fc.nat(5), to: fc.nat(2), hour: fc.nat(7), parent: fc.boolean(), keep: fc.nat(3) });
@@ -47,7 +47,8 @@ describe.each(databaseKinds)('a target on %s', (kind) => {
     const property = fc.asyncProperty(
       fc.array(step, { maxLength: 24, size: 'max' }),
       delivery,
-      async (steps, deliveries) => {
+      fc.boolean(),
+      async (steps, deliveries, byLsn) => {
         round++;
         const state = { t_route: new Map<unknown, any>(), t_route_order: new Map<unknown, any>() };
         const events = steps.flatMap(({ id, to, hour, parent, keep }, index) => {
@@ -59,7 +60,8 @@ describe.each(databaseKinds)('a target on %s', (kind) => {
           if (keep) state[table].set(key, row);
           else if (!state[table].delete(key)) return [];
           // Offsets start again in each file, and several rows share one.
-          const source = { file: `binlog.${999_999 + Math.floor(index / 8)}`, row: index % 2 };
+          const inBinlog = { file: `binlog.${999_999 + Math.floor(index / 8)}`, row: index % 2 };
+          const source = byLsn ? { file: undefined, lsn: 2 ** 32 + 8 * (index - 12) } : inBinlog;
           return [event(table, Math.floor((index % 8) / 2) * 20, before, keep ? row : null, source)];
         });
         const sent = events

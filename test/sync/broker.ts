@@ -8,12 +8,12 @@ export const LONG_MS = 400_000;
 
 /** A broker for the tests of one suite, with a plain client of it. */
 export function useBroker() {
-  const rig = {} as { broker: KafkaServer; admin: kafkajs.Admin; producer: kafkajs.Producer };
+  const rig = {} as { broker: KafkaServer; client: kafkajs.Kafka; admin: kafkajs.Admin; producer: kafkajs.Producer };
   beforeAll(async () => {
     rig.broker = await startKafka();
-    const client = new kafkajs.Kafka({ brokers: rig.broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
-    rig.admin = client.admin();
-    rig.producer = client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
+    rig.client = new kafkajs.Kafka({ brokers: rig.broker.brokers, logLevel: kafkajs.logLevel.NOTHING });
+    rig.admin = rig.client.admin();
+    rig.producer = rig.client.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
     await Promise.all([rig.admin.connect(), rig.producer.connect()]);
   }, LONG_MS);
   afterAll(async () => {
@@ -37,11 +37,22 @@ export function useBroker() {
   };
   const committed = async ({ topic, group }: Settings) =>
     Number((await rig.admin.fetchOffsets({ groupId: group, topics: [topic] }))[0].partitions[0].offset);
-  return { rig, settings, send, onePartition, committed };
+  const messagesIn = async ({ topic }: Settings) => {
+    const count = (await rig.admin.fetchTopicOffsets(topic)).reduce((sum, { high }) => sum + Number(high), 0);
+    const values: string[] = [];
+    const consumer = rig.client.consumer({ groupId: uniqueName(), maxWaitTimeInMs: 100 });
+    await consumer.subscribe({ topic, fromBeginning: true });
+    await consumer.run({
+      eachBatch: async ({ batch }) => void values.push(...batch.messages.map(({ value }) => String(value))),
+    });
+    await until('the whole topic', () => values.length >= count, LONG_MS).finally(() => consumer.disconnect());
+    return values;
+  };
+  return { rig, settings, send, onePartition, committed, messagesIn };
 }
 
-export async function child(command: string, config: string, ready: RegExp) {
-  const running = await startCli([command, config], ready);
+export async function child(command: string, config: string, ready: RegExp, program?: string) {
+  const running = await startCli([command, config], ready, {}, program);
   onTestFinished(() => running.kill());
   return running;
 }

@@ -83,10 +83,17 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
         ]);
         const source = await newSource(server, [...table.create, table.insert(1)]);
         const { seen, config } = typedConfig(await newTarget('sqlite', SEEN), { source: { url: source } });
-        const run = await following(await open(config));
+        const narrow = typedConfig(await newTarget('sqlite', SEEN), {
+          source: { url: source },
+          tables: { typed: { key: 'id', groupBy: 'id', columns: ['id'] } },
+        });
+        const sync = await open(config);
+        const runs = [await following(sync), await following(await open(narrow.config))];
         await runSql(source, table.insert(2));
-        await Promise.race([run.done, eventually(() => seen.size).toBe(2)]);
+        await Promise.race([...runs.map(({ done }) => done), eventually(() => seen.size + narrow.seen.size).toBe(4)]);
         expect([...seen.values()]).toEqual([table.row(1), table.row(2)]);
+        expect(narrow.seen.get(2)).toEqual({ id: 2 });
+        expect(await sync.verify()).toMatchObject({ ok: true, rows: 2 });
       });
     }
 
@@ -99,6 +106,16 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       await runSql(source, 'BEGIN', ...renames, 'COMMIT');
       await inStep();
       expect(await sync.verify()).toMatchObject({ ok: true });
+    });
+
+    test('a reader whose place cannot be stored starts again, though the source has gone quiet', async () => {
+      const { source, target, sync, running } = await routes();
+      await running();
+      const settled = "SELECT id FROM lastunit_sync_checkpoints WHERE checkpoint LIKE '%fileBegunMs%'";
+      await eventually(() => rowsOf(target, settled)).toHaveLength(1);
+      await runSql(target, "UPDATE lastunit_sync_checkpoints SET generation = generation + 1 WHERE id LIKE '%/'");
+      await runSql(source, 'DELETE FROM t_route_order');
+      await eventually(() => sync.log.text()).toMatch(/a new generation.*following/s);
     });
 
     test('writes go on during the first snapshot, and a snapshot that is cut short loses no delete', async () => {

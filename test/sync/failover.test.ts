@@ -13,6 +13,9 @@ const REPLICATE = {
   mysql: (port: number) =>
     `CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = ${port}, SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1`,
 };
+const MARK_UNSURE = `UPDATE lastunit_sync_checkpoints
+  SET checkpoint = json_set(checkpoint, '$.unsure', json('true')) WHERE id LIKE '%/'`;
+const UNSURE = "SELECT id FROM lastunit_sync_checkpoints WHERE checkpoint LIKE '%unsure%'";
 const order = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
 
 describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
@@ -29,21 +32,23 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       await runSql(primary.url, 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS');
       const source = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')", order(1)]);
       const promoted = source.replace(`:${primary.port}`, `:${replica.port}`);
-      const [behind, cutShort, ahead] = [await newTarget(), await newTarget(), await newTarget()];
+      const targets = await Promise.all([newTarget(), newTarget(), newTarget()]);
+      const [behind, cutShort, ahead] = targets;
       const reading = (target: string, url: string) => open(routesConfig(target, { source: { url } }));
       const inStep = async (target: string, url: string) =>
         eventually(() => routesIn(target)).toEqual(await routesBySql(url));
 
       const runs = [];
-      for (const target of [behind, cutShort, ahead]) runs.push(await following(await reading(target, source)));
+      for (const target of targets) runs.push(await following(await reading(target, source)));
       await runSql(source, order(2));
       for (const target of [behind, cutShort]) await inStep(target, source);
       await Promise.all([runs[0].stop(), runs[1].stop()]);
       // This is what a capture leaves that is killed while it publishes.
-      await runSql(
-        cutShort,
-        `UPDATE lastunit_sync_checkpoints SET checkpoint = json_set(checkpoint, '$.unsure', json('true')) WHERE id LIKE '%/'`,
-      );
+      for (const target of [behind, cutShort]) await runSql(target, MARK_UNSURE);
+      // One of them runs again before the failover, and so learns how far it had come.
+      const again = await following(await reading(behind, source));
+      await eventually(() => runSql(behind, UNSURE)).toEqual([]);
+      await again.stop();
 
       // The replica gets the first of these, and the second is lost with the primary.
       await runSql(source, 'DELETE FROM t_route_order WHERE id = 1');

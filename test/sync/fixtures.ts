@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import example from '../../examples/routes/sync.config.js';
-import { runSql, type ServerKind, startDatabase, startProcess, temporaryDir } from '../servers/index.js';
+import { releaseBuild, runSql, type ServerKind, startDatabase, startProcess, temporaryDir } from '../servers/index.js';
 
 const pathTo = (relative: string) => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 const statementsIn = (name: string) =>
@@ -14,6 +14,7 @@ const statementsIn = (name: string) =>
     .filter((text) => text.trim());
 
 export const CLI = pathTo('dist/cli/main.js');
+export const releasedCli = async (commit?: string) => join(await releaseBuild(commit), 'dist/cli/main.js');
 export const EXAMPLE = pathTo('examples/routes/sync.config.js');
 export const ROUTING = statementsIn('routing.sql');
 export const OUTBOUND = statementsIn('outbound.sql');

@@ -10,6 +10,7 @@ import {
   order,
   orderGone,
   ROUTING,
+  releasedCli,
   route,
   routesConfig,
   routesIn,
@@ -105,6 +106,29 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync through Kafka', .
     await eventually(() => routesIn(url)).toMatchObject({ R1: 'North ', R3: 'North ' });
     const gap = { kind: 'gap', reason: expect.stringMatching(/--repair/) };
     expect((await sync.parked()).items).toMatchObject(Array(gaps).fill(gap));
+  });
+
+  test("an applier goes on from the last release's offsets and events", { timeout: LONG_MS }, async () => {
+    const source = await newSource(server, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')"]);
+    const [kafka, url, program] = [await onePartition(), await newTarget('mariadb'), await releasedCli()];
+    const config = routesConfig(url, { source: { url: source }, kafka });
+    const [capture, applier] = await Promise.all(
+      ['capture', 'apply'].map((name) => child(name, configFile(config), /following|joined/, program)),
+    );
+    const add = (id: number) => runSql(source, `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`);
+    await eventually(() => committed(kafka)).toBe(1);
+    await applier.stop();
+    await add(8);
+    await eventually(() => rig.admin.fetchTopicOffsets(kafka.topic)).toMatchObject([{ high: '2' }]);
+    await capture.stop();
+    await add(9);
+    // What the release had applied is no loss, though the target has no mark of it.
+    await rig.admin.deleteTopicRecords({ topic: kafka.topic, partitions: [{ partition: 0, offset: '1' }] });
+    const sync = await open(config);
+    sync.start('run');
+    await eventually(() => routesIn(url)).toEqual({ R1: `North ${slot(8)},${slot(9)}` });
+    expect(sync.log.text()).not.toMatch(/snapshot/);
+    expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
   });
 
   test('an idle applier sleeps', async () => {

@@ -6,6 +6,7 @@ import { child, LONG_MS, proxied, useBroker, WRITES_TARGET } from './broker.js';
 import {
   cli,
   configFile,
+  OUTBOUND,
   order,
   route,
   routesBySql,
@@ -23,12 +24,21 @@ const counting = ({ t_route_order: orders }: any) => ({ route_name: '', route_ti
 const ordersIn = async (url: string) => Number((await rowsOf(url, 'SELECT SUM(dock) AS n FROM t_route_info'))[0].n);
 const orders = (first: number, count: number) =>
   Array.from({ length: count }, (_, n) => order(first + n, first + n, `R${n % 100}`, 8));
+const ADD_TOTALS = ['ALTER TABLE t_route_info ADD orders INT', 'ALTER TABLE t_route_info ADD total BIGINT'];
+const totalsIn = (url: string) => rowsOf(url, 'SELECT route_no, orders, total FROM t_route_info ORDER BY 1');
+const totalsBySql = (url: string, lastId: number) =>
+  rowsOf(
+    url,
+    `SELECT r.route_no, CAST(COUNT(id) AS INTEGER) AS orders,
+      CAST(COALESCE(SUM(id * CAST(LEFT(route_time, 2) AS INTEGER)), 0) AS INTEGER) AS total
+      FROM t_route r LEFT JOIN t_route_order o ON o.route_no = r.route_no AND id <= ${lastId} GROUP BY 1 ORDER BY 1`,
+  );
 
 describe.runIf(serverKinds.includes('mariadb') && canRun('sync under load', ...kafkaPrograms))('under load', () => {
-  const { rig, settings, send, onePartition, committed } = useBroker();
+  const { rig, settings, send, onePartition, committed, messagesIn } = useBroker();
 
   test.each(sources)(
-    '20,000 orders from %s over 8 partitions and 2 appliers end as the source has them, through SIGKILLs',
+    '20,000 orders from %s over 8 partitions and 2 appliers end as the source has them, through SIGKILLs and backwards',
     {
       timeout: LONG_MS,
     },
@@ -39,7 +49,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync under load', ...k
       const source = await newSource(server, [...routingOn(kind), `INSERT INTO t_route VALUES ${routes}`]);
       const target = await newTarget('mariadb');
       // Orders show by their count and sum too, since a hundred of them would hide a lost one among eight slots.
-      await runSql(target, 'ALTER TABLE t_route_info ADD orders INT, ADD total BIGINT');
+      await runSql(target, ...ADD_TOTALS);
       const derive = ({ t_route: [found], t_route_order: orders }: any) =>
         found && {
           route_name: found.route_name,
@@ -99,14 +109,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync under load', ...k
       await kills;
       await runSql(source, 'DELETE FROM t_route_order WHERE id % 5 = 0', "UPDATE t_route SET route_name = 'Last'");
 
-      const totals = await rowsOf(
-        source,
-        `SELECT route_no, CAST(COUNT(id) AS INTEGER) AS orders, CAST(COALESCE(SUM(id * CAST(LEFT(route_time, 2) AS INTEGER)), 0) AS INTEGER) AS total
-        FROM t_route LEFT JOIN t_route_order USING (route_no) GROUP BY route_no ORDER BY route_no`,
-      );
-      await eventually(() => rowsOf(target, 'SELECT route_no, orders, total FROM t_route_info ORDER BY 1')).toEqual(
-        totals,
-      );
+      await eventually(() => totalsIn(target)).toEqual(await totalsBySql(source, 20_000));
       await eventually(() => routesIn(target)).toEqual(await routesBySql(source));
       editing = false;
       await application;
@@ -116,6 +119,12 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('sync under load', ...k
       expect(partitions.filter(({ high }) => Number(high) > 0)).toHaveLength(8);
       const { status, stdout } = await cli(['verify', config, '--json']);
       expect([status, JSON.parse(stdout)]).toMatchObject([0, { rows: 16_200, parked: 0 }]);
+
+      const other = await newTarget('sqlite', [...OUTBOUND, ...ADD_TOTALS]);
+      const early = (await messagesIn(kafka)).filter((text) => !(Number(/"id":(\d+)/.exec(text)?.[1]) > 2000));
+      const backwards = await open(routesConfig(other, { derive }));
+      while (early.length > 0) await backwards.take(...early.splice(-500).reverse());
+      expect(await totalsIn(other)).toEqual(await totalsBySql(source, 2000));
     },
   );
 

@@ -1,3 +1,4 @@
+import type { Sync } from 'lastunit/sync';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connectSql, type DatabaseServer, runSql, serverKinds, startProxy, until } from '../servers/index.js';
 import {
@@ -28,6 +29,7 @@ const PARTITIONED = [
 ];
 /** Too long and too random to stay in its row. */
 const long = (seed: string) => `(SELECT string_agg(md5(n || '${seed}'), '') FROM generate_series(1, 400) n)`;
+const reasonsIn = async (sync: Sync) => (await sync.parked()).items.map(({ reason }) => reason);
 
 describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () => {
   let server: DatabaseServer;
@@ -111,10 +113,12 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
     await inStep();
   });
 
-  test('with the default identity, keys change and rows move, through a restart of the server', async () => {
+  test('with the default identity, keys change and rows move, within a transaction and through a restart', async () => {
     const { source, sync, inStep, running } = await routes();
     await running();
-    await runSql(source, 'UPDATE t_route_order SET id = id + 10', 'DELETE FROM t_route_order WHERE id = 11');
+    const renames = ['A', 'B', 'C'].map((name) => `UPDATE t_route SET route_name = '${name}'`);
+    const moves = ['UPDATE t_route_order SET id = id + 10', 'DELETE FROM t_route_order WHERE id = 11'];
+    await runSql(source, 'BEGIN', ...renames, ...moves, 'COMMIT');
     await inStep();
     await server.restart();
     await runSql(source, "UPDATE t_route_order SET route_no = 'R2'", "DELETE FROM t_route WHERE route_no = 'R1'");
@@ -183,12 +187,8 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
     );
     await inStep();
     await runSql(source, 'TRUNCATE later');
-    await eventually(async () => (await sync.parked()).items).toMatchObject(
-      [{ reason: /t_route_order.*truncated/ }].map(matching),
-    );
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/t_route_order.*truncated/)]);
   });
-
-  const matching = ({ reason }: { reason: RegExp }) => ({ reason: expect.stringMatching(reason) });
 
   test.each([
     ['a TRUNCATE', 'TRUNCATE t_route_order', /truncated/],
@@ -206,7 +206,7 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
     await (await running()).stop();
     await runSql(source, statement);
     await following(sync);
-    await eventually(async () => (await sync.parked()).items).toMatchObject([matching({ reason })]);
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(reason)]);
     expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, discarded: 1 });
     await runSql(source, "UPDATE t_route SET route_name = 'After' WHERE route_no = 'R1'");
     await inStep();

@@ -58,6 +58,19 @@ describe.each([
   });
 });
 
+test.each([
+  ['minutes later', NOON + 120_000, { R1: 'Second ', parked: [] }],
+  ['at once', NOON + 1000, { R1: 'First ', R2: 'South ', parked: ['gap'] }],
+])('an update and a delete from the server that Debezium failed over to %s are not dropped', async (_, ms, wanted) => {
+  const { sync, outcome } = await routes();
+  const [before, after] = [at(412, 1, NOON), at(7, 2, ms)];
+  await sync.take(update('First', before), event('t_route', 8, null, named('R2', 'South'), before));
+  await sync.take(event('t_route', 8, { route_no: 'R2' }, null, after));
+  expect((await outcome()).parked).toEqual(wanted.parked);
+  await sync.take(update('Second', after));
+  expect(await outcome()).toEqual(wanted);
+});
+
 describe("Debezium's events from PostgreSQL", () => {
   const wal = (lsn: number, ts_ms: number, more = {}) => ({
     file: undefined,

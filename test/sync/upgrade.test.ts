@@ -1,12 +1,12 @@
-import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { releaseBuild, runSql, serverKinds } from '../servers/index.js';
+import { runSql, serverKinds } from '../servers/index.js';
 import {
   cli,
   configFile,
   event,
   fileWith,
   ROUTING,
+  releasedCli,
   routesBySql,
   routesConfig,
   routesIn,
@@ -17,10 +17,9 @@ import {
 import { eventually, following, newSource, newTarget, open } from './session.js';
 
 const LONG = { timeout: 400_000 };
-const released = async () => join(await releaseBuild(), 'dist/cli/main.js');
 
 test.runIf(serverKinds.includes('mariadb'))("capture goes on from the last release's place", LONG, async () => {
-  const [program, server] = await Promise.all([released(), startSource('mariadb')]);
+  const [program, server] = await Promise.all([releasedCli(), startSource('mariadb')]);
   onTestFinished(() => server.kill());
   const source = await newSource(server, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North'), ('R2', 'South')"]);
   const target = await newTarget();
@@ -48,7 +47,7 @@ test('a repeat is still passed over after the upgrade, and a later change at a l
     event('t_route', 4, null, { route_no: 'R1', route_name }, { file: `binlog.${file}`, server_id: 1, ts_ms });
   const lines = [change(411, 'Old', Date.now() - 2000), change(412, 'New', Date.now() - 1000)];
   const config = routesConfig(target);
-  expect(await cli(['apply', configFile(config), '--file', fileWith(lines)], {}, await released())).toMatchObject({
+  expect(await cli(['apply', configFile(config), '--file', fileWith(lines)], {}, await releasedCli())).toMatchObject({
     status: 0,
   });
   const sync = await open(config);
