@@ -1,9 +1,7 @@
-import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Option, program } from 'commander';
-import { temporaryDir } from '../test/servers/index.js';
+import { patchedBuild } from '../test/servers/patched-build.js';
 import type { Violation } from './checker/evidence.js';
-import { nameOf, PROJECT } from './cluster.js';
+import { nameOf } from './cluster.js';
 import { runOldSnapshot } from './old-snapshot.js';
 import { PLANTS, type Plant } from './plants.js';
 import { Random } from './random.js';
@@ -12,21 +10,6 @@ import { runStorm } from './storm.js';
 
 /** A longer storm follows one that missed. */
 const STORMS_MS = [5000, 15_000, 30_000];
-
-function patchedCopy({ name, patches }: Plant): string {
-  const root = temporaryDir('planted');
-  for (const path of ['dist', 'package.json']) cpSync(join(PROJECT, path), join(root, path), { recursive: true });
-  symlinkSync(join(PROJECT, 'node_modules'), join(root, 'node_modules'));
-  for (const [file, text, replacement] of patches) {
-    const path = join(root, 'dist', file);
-    const code = readFileSync(path, 'utf8');
-    const times = code.split(text).length - 1;
-    if (times !== 1)
-      throw new Error(`dist/${file} has "${text}" ${times} times. Update "${name}" in torture/plants.ts`);
-    writeFileSync(path, code.replace(text, replacement));
-  }
-  return root;
-}
 
 async function hunt({ name, on, rule }: Plant, root: string): Promise<Violation[]> {
   if (on === 'old-snapshot') return runOldSnapshot(root);
@@ -47,7 +30,10 @@ const { only, dryRun } = program
   .parse()
   .opts<{ only: string[]; dryRun?: boolean }>();
 
-const copies = PLANTS.filter(({ name }) => only.includes(name)).map((plant) => ({ plant, root: patchedCopy(plant) }));
+const copies = PLANTS.filter(({ name }) => only.includes(name)).map((plant) => ({
+  plant,
+  root: patchedBuild(plant.patches, `"${plant.name}" in torture/plants.ts`),
+}));
 if (!dryRun) {
   const rows: string[][] = [];
   for (const { plant, root } of copies) {

@@ -1,8 +1,6 @@
+import type { Patch } from '../test/servers/patched-build.js';
 import type { Rule } from './checker/evidence.js';
 import type { Setup } from './cluster.js';
-
-/** In a file of dist/, replaces text that must occur exactly once. */
-export type Patch = [file: string, text: string, replacement: string];
 
 export interface Plant {
   name: string;

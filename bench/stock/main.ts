@@ -7,10 +7,11 @@ import { createSqlite } from '../../test/servers/database-server.js';
 import { type DatabaseKind, releaseBuild, startDatabase, type TestDatabase } from '../../test/servers/index.js';
 import { type Case, COMPARISONS, casesOf, OF_EVERY_RELEASE } from './cases.js';
 import { type Bar, chartOf } from './chart.js';
+import { type FeedFigures, feedCases } from './feed.js';
 import { measureIsolation } from './isolation.js';
 import { measureLarge } from './large.js';
 import { measureListing } from './listing.js';
-import { type Figures, medians } from './measure.js';
+import { type Figures, median, medians } from './measure.js';
 import { measureTigerBeetle } from './tigerbeetle.js';
 import { realOrders } from './workloads.js';
 
@@ -112,6 +113,21 @@ async function listing(fresh: Fresh): Promise<void> {
   }
 }
 
+async function feed(fresh: Fresh): Promise<void> {
+  const turns = Object.entries(await feedCases(load)).map(([name, run]) => ({ name, run, all: [] as FeedFigures[] }));
+  for (let round = 0; round < Number(flags.rounds); round++) {
+    for (const { run, all } of round % 2 ? turns.toReversed() : turns) all.push(await fresh(run));
+  }
+  row('The feed', 'Orders a second', 'Ratio', 'Lowest and highest ratio', 'Median ms until heard');
+  row('---', '--:', '--:', '--:', '--:');
+  for (const { name, all } of turns) {
+    const ratios = all.map(({ perSecond }, round) => perSecond / (turns[0]?.all[round]?.perSecond as number));
+    const spread = [Math.min(...ratios), Math.max(...ratios)].map((ratio) => ratio.toFixed(2)).join(', ');
+    const [rate, delayMs] = [median(all.map((each) => each.perSecond)), median(all.map((each) => each.delayMs))];
+    row(name, whole(rate), `${median(ratios).toFixed(2)}x`, spread, Number.isNaN(delayMs) ? '' : whole(delayMs));
+  }
+}
+
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, ${load.callers} callers`);
 for (const kind of flags.databases.split(',') as DatabaseKind[]) {
   console.log(`\n${NAMES[kind]}`);
@@ -126,6 +142,7 @@ for (const kind of flags.databases.split(',') as DatabaseKind[]) {
       const { delayMsMax, stalls } = await fresh((url) => measureIsolation(url, 10));
       console.log(`One SKU held for 10 s: others wait ${whole(delayMsMax)} ms at most; stalls: ${stalls}`);
     }
+    if (parts.includes('feed')) await feed(fresh);
     if (parts.includes('listing')) await listing(fresh);
     if (parts.includes('large')) await large(fresh);
   } finally {
