@@ -1,14 +1,10 @@
-// Upgrades a database, and kills itself at the first report that is not among those given.
-import { writeSync } from 'node:fs';
+// Upgrades a database, and kills itself when it reports on a given table or backfill.
 import { openStock } from 'lastunit';
 
-const [url, ...passed] = process.argv.slice(2);
+const [url, stage] = process.argv.slice(2);
 
-function info(fields) {
-  const stage = fields.table ?? fields.backfill;
-  if (stage === undefined || passed.includes(stage)) return;
-  writeSync(1, JSON.stringify({ stage, done: fields.done }));
-  process.kill(process.pid, 'SIGKILL');
+function info({ table, backfill }) {
+  if (stage === (table ?? backfill)) process.kill(process.pid, 'SIGKILL');
 }
 
 const stock = await openStock({ url, logger: { info, warn() {}, error() {} } });

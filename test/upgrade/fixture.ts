@@ -82,6 +82,19 @@ export async function manyRows(shop: Shop): Promise<void> {
   await Promise.all(Object.keys(amounts).map((sku) => shop.confirm({ id: sku })));
 }
 
+/** The deductions of `writeHistory` are found by each kind of filter. */
+export async function expectListed(stock: Stock): Promise<void> {
+  const ids = async (filter: object) => (await stock.listDeductions(filter)).items.map(({ id }) => id).sort();
+  expect(await ids({ sku: 'Y' })).toEqual(['open', 'sale']);
+  expect(await ids({ owner: 'buyer' })).toEqual(['limited']);
+  expect(await ids({ state: 'held' })).toEqual(['open']);
+  expect(await ids({ state: 'cancelled' })).toEqual(['dropped', 'unseen']);
+}
+
+export async function killUpgradeAt(url: string, stage: string): Promise<void> {
+  await expect(node('test/upgrade/dying-upgrade.mjs', url, stage)).rejects.toMatchObject({ signal: 'SIGKILL' });
+}
+
 /** How many deductions are known to have changed after they were made. */
 export async function changedCount(url: string): Promise<number> {
   const [row] = await runSql(url, 'SELECT COUNT(*) AS n FROM lastunit_deductions WHERE changed_ms >= created_ms');

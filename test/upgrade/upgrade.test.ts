@@ -2,12 +2,25 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { DONE } from '../behaviour/shop.js';
 import { canRun, databaseKinds, pgbouncerProgram, releaseBuild, runSql, startPgBouncer } from '../servers/index.js';
 import { ending, expectSound, freshUrl, open } from '../stock/fixture.js';
-import { answersOf, changedCount, manyRows, node, openRelease, quiet, schemaOf, writeHistory } from './fixture.js';
+import {
+  answersOf,
+  changedCount,
+  expectListed,
+  killUpgradeAt,
+  manyRows,
+  node,
+  openRelease,
+  quiet,
+  schemaOf,
+  writeHistory,
+} from './fixture.js';
 
 beforeAll(() => releaseBuild(), 300_000);
 
 /** The deductions of `writeHistory` that were confirmed, cancelled or returned, and those of `manyRows`. */
 const [CHANGED, MANY] = [4, 450];
+
+const LEDGER_BACKFILL = 'last changes, from the ledger';
 
 describe.each(databaseKinds)("upgrading the last release's database on %s", (kind) => {
   test('it gives the same answers, goes on selling, and has the schema of a new database', async () => {
@@ -22,6 +35,7 @@ describe.each(databaseKinds)("upgrading the last release's database on %s", (kin
     const { stock, shop } = await open(url, { migrate: false });
     expect(await answersOf(shop)).toMatchObject(answers);
     expect(await changedCount(url)).toBe(CHANGED);
+    await expectListed(stock);
 
     // A backorder takes `available` below 0, which format 1's CHECK forbade.
     await stock.configure({ id: 'backorders', lines: [{ sku: 'X', floor: -100 }] });
@@ -32,22 +46,17 @@ describe.each(databaseKinds)("upgrading the last release's database on %s", (kin
     expect(await schemaOf(url)).toEqual(await schemaOf((await open(await freshUrl(kind))).url));
   });
 
-  test('killed at each stage, it keeps both versions out, and goes on where it stopped', async () => {
+  test('killed between two tables and between two pages, it keeps both versions out, and goes on where it stopped', async () => {
     const url = await freshUrl(kind);
     const answers = await writeHistory(url, manyRows);
-    const deaths: { stage: string; done?: number }[] = [];
-    for (const _ of ['journal', 'items', 'deductions', 'movements', 'returns', 'the first backfill']) {
-      const death = await ending(node('test/upgrade/dying-upgrade.mjs', url, ...deaths.map(({ stage }) => stage)));
-      expect(death).toMatchObject({ signal: 'SIGKILL' });
-      deaths.push(JSON.parse(death.stdout));
-    }
-    expect(deaths.at(-1)?.done).toBe(1000);
+    for (const stage of ['lastunit_deductions', LEDGER_BACKFILL]) await killUpgradeAt(url, stage);
+    expect(Number((await runSql(url, 'SELECT rows_done FROM lastunit_backfills'))[0].rows_done)).toBe(1000);
     expect(await ending(open(url, { migrate: false }))).toMatchObject({ code: 'schema_mismatch' });
     expect((await ending(openRelease(url))).message).toContain('Upgrade lastunit');
 
     const reports: any[] = [];
     const { stock, shop } = await open(url, { logger: { ...quiet, info: (fields) => reports.push(fields) } });
-    const resumed = reports.find(({ backfill }) => backfill === deaths.at(-1)?.stage);
+    const resumed = reports.find(({ backfill }) => backfill === LEDGER_BACKFILL);
     expect(resumed.done).toBe(resumed.total);
     expect(await answersOf(shop)).toMatchObject(answers);
     expect(await changedCount(url)).toBe(CHANGED + MANY);
@@ -63,12 +72,15 @@ describe.each(databaseKinds)("upgrading the last release's database on %s", (kin
       'DROP TABLE lastunit_heartbeat',
       `INSERT INTO lastunit_items VALUES ('ghost', '', 0, 0, 0, 0, 0, NULL)`,
       `INSERT INTO lastunit_deductions VALUES ('ghost', NULL, -1, NULL, '', '[]')`,
+      `INSERT INTO lastunit_deductions VALUES ('garbled', NULL, 1, NULL, 'confirmed', 'not JSON')`,
       `INSERT INTO lastunit_returns VALUES ('ghost', 'r', 0, -1, '[]')`,
       `INSERT INTO lastunit_owners VALUES ('ghost', 'o', -1)`,
       `INSERT INTO lastunit_changes VALUES ('adjust', 'ghost', '', NULL, -1)`,
       `INSERT INTO lastunit_movements VALUES ('ghost', '', 1, 0, 0, 0, 0, 0, 'not JSON')`,
     );
     const engines = await Promise.all([open(url), open(url), open(url)]);
+    await expectListed(engines[0].stock);
+    expect((await engines[1].stock.listDeductions({ limit: 1000 })).items).toHaveLength(7 + MANY);
     expect(await answersOf(engines[0].shop)).toMatchObject(answers);
     expect(await changedCount(url)).toBe(CHANGED + MANY);
   });

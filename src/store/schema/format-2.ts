@@ -2,6 +2,7 @@
 import type { Flavor } from '../flavors/flavor.js';
 import type { Tables } from '../tables.js';
 import type { Backfill } from './backfill.js';
+import { firstLookups } from './first-lookups.js';
 import { lastChangeFromLedger, lastChangeFromReturns } from './last-change.js';
 
 type Types = Flavor['columnTypes'];
@@ -72,4 +73,4 @@ export const changedTables = ({ name, word, integer, text }: Types): ByTable<Tab
 });
 
 /** They run in this order, once every table has its new shape and before anything is sold in format 2. */
-export const BACKFILLS: Backfill[] = [lastChangeFromLedger, lastChangeFromReturns];
+export const BACKFILLS: Backfill[] = [lastChangeFromLedger, lastChangeFromReturns, firstLookups];
