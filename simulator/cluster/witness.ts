@@ -1,0 +1,59 @@
+// The two places where the simulator looks inside the engine. Neither changes what the engine does.
+import { Committer } from '../../dist/engine/commit/committer.js';
+import type { Decided, Transaction } from '../../dist/engine/commit/strategy.js';
+import { Intake } from '../../dist/engine/queue/intake.js';
+import type { Command } from '../../dist/rules/decide.js';
+import type { UnitOfWork } from '../../dist/rules/unit-of-work.js';
+import type { CommitId } from '../../dist/store/outbox.js';
+import type { Checker, Try } from '../checker/checker.js';
+import type { World } from '../world/world.js';
+
+interface Plan {
+  transaction: Transaction;
+  unit: UnitOfWork;
+  decided: Decided;
+  commit: CommitId;
+}
+
+const tries = new WeakMap<Command, Try>();
+let sending: Try[] = [];
+let round: { world: World; checker: Checker } | undefined;
+
+export function witness(world: World, checker: Checker): void {
+  round = { world, checker };
+}
+
+/** Makes a call, and notes which of the engine's commands stand for which of these tries. */
+export function asTries<Answer>(attempts: Try[], call: () => Answer): Answer {
+  sending = attempts;
+  try {
+    return call();
+  } finally {
+    sending = [];
+  }
+}
+
+function before<Given extends unknown[]>(prototype: object, method: string, look: (...given: Given) => void): void {
+  const original = Reflect.get(prototype, method);
+  if (!original) throw new Error(`${prototype.constructor.name} has no ${method}. Update simulator/cluster/witness.ts`);
+  Reflect.set(prototype, method, function (this: object, ...given: Given): unknown {
+    look(...given);
+    return original.apply(this, given);
+  });
+}
+
+before(Intake.prototype, 'enqueue', (commands: Command[]) => {
+  for (const [at, attempt] of sending.entries()) if (commands[at]) tries.set(commands[at], attempt);
+});
+
+before(Committer.prototype, 'commit', (_connection: unknown, { transaction, unit, decided, commit }: Plan) => {
+  round?.world.tally.paths.add(transaction.unverified ? 'a commit from remembered rows' : 'a commit under locks');
+  round?.checker.claims.set(commit.id, {
+    nowMs: unit.nowMs,
+    decided: decided.map(([{ command }, outcome]) => ({
+      attempt: tries.get(command),
+      deductionId: 'deductionId' in command ? command.deductionId : undefined,
+      answer: 'ok' in outcome ? outcome : { ok: false, code: outcome.code },
+    })),
+  });
+});

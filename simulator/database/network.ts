@@ -1,0 +1,129 @@
+// The driver that the engine is given, and the faults that befall single requests.
+import type { Driver, Result, Session, SessionSettings } from '../../dist/db/connection.js';
+import { COMMIT } from '../../dist/db/database.js';
+import { DatabaseError } from '../../dist/db/failure.js';
+import type { Sql } from '../../dist/db/sql.js';
+import type { Owner } from '../world/clock.js';
+import { Operation, store } from './flavor.js';
+import { Backend, type Reply, type Request, type Server } from './server.js';
+
+/** The chance that a request meets a fault. */
+export interface FaultRates {
+  commit: number;
+  /** For a commit from remembered rows, which only a run of good ones leads to. */
+  unverified: number;
+  other: number;
+  /** The longest delay that a fault brings. */
+  delayMs: number;
+}
+
+export const CALM: FaultRates = { commit: 0, unverified: 0, other: 0, delayMs: 0 };
+
+const KINDS = ['lost', 'late', 'slow', 'lost answer', 'late answer', 'deadlock'] as const;
+
+export interface Host extends Owner {
+  name: string;
+  links: Set<Link>;
+}
+
+export class Network {
+  rates = CALM;
+  private opened = 0;
+
+  constructor(readonly server: Server) {}
+
+  driverFor(host: Host): Driver {
+    const { server } = this;
+    const { clock, random } = server.world;
+    return {
+      dialect: store.dialect,
+      connect: (_url, settings) =>
+        new Promise((resolve, reject) => {
+          const answer = (): void => {
+            if (clock.nowMs < server.downUntilMs) reject(new DatabaseError('connection', 'connection refused'));
+            else resolve(new Link(this, host, `${host.name}/${++this.opened}`, settings));
+          };
+          clock.after(random.delay(0.2, 2), answer, host);
+        }),
+      borrow: () => Promise.reject(new Error('The simulator has no transactions of callers')),
+    };
+  }
+}
+
+export class Link implements Session {
+  broken = false;
+  private readonly backend: Backend;
+  private settle: ((reply: Reply) => void) | undefined;
+
+  constructor(
+    private readonly network: Network,
+    private readonly host: Host,
+    private readonly name: string,
+    settings: SessionSettings,
+  ) {
+    this.backend = new Backend(network.server, name, settings, () => this.breakSoon());
+    host.links.add(this);
+  }
+
+  run(statements: readonly Sql[]): Promise<Result[]> {
+    if (this.broken) return Promise.reject(new DatabaseError('connection', 'the connection is closed'));
+    if (this.settle) this.network.server.world.fail('simulator', 'Teach Link two requests at once on one connection');
+    return new Promise((resolve, reject) => {
+      this.settle = (reply) => {
+        this.settle = undefined;
+        if (reply instanceof DatabaseError) reject(reply);
+        else resolve(reply);
+      };
+      this.send(statements);
+    });
+  }
+
+  async close(): Promise<void> {
+    this.break();
+  }
+
+  /** The process has died, and hears nothing more. */
+  abandon(): void {
+    this.backend.hangUp();
+  }
+
+  private send(statements: readonly Sql[]): void {
+    const { server, rates } = this.network;
+    const { world } = server;
+    const { random } = world;
+    const commits = statements.at(-1) === COMMIT;
+    const unverified = commits && statements.some((one) => one instanceof Operation && one.verb === 'check');
+    const rate = unverified ? rates.unverified : commits ? rates.commit : rates.other;
+    const kind = random.chance(rate) ? random.pick(KINDS) : undefined;
+    const request: Request = { statements };
+    let answerMs = random.delay(0.05, 0.4);
+    if (kind) {
+      world.fault(this.name, `${commits ? 'commit' : 'statement'}: ${kind}`);
+      const last = statements.length - 1;
+      const at = random.chance(0.4) ? last : random.whole(0, last);
+      const delayMs = random.delay(2, rates.delayMs);
+      if (kind === 'lost') request.statements = statements.slice(0, at);
+      if (kind === 'late' || kind === 'slow') request.mishap = { at, stallMs: delayMs };
+      if (kind === 'deadlock') request.mishap = { at, error: new DatabaseError('conflict', 'deadlock detected') };
+      if (kind === 'late answer') answerMs = delayMs;
+      // A late request is still on its way, or at work in the server, when its client is told that the line is dead.
+      if (kind === 'late') this.breakSoon();
+    }
+    this.backend.serve(request, (reply) => {
+      if (kind === 'lost' || kind === 'lost answer' || kind === 'late') this.breakSoon();
+      else world.clock.after(answerMs, () => this.settle?.(reply), this.host);
+    });
+  }
+
+  private breakSoon(): void {
+    const { clock, random } = this.network.server.world;
+    if (!this.broken) clock.after(random.delay(0.1, 2), () => this.break(), this.host);
+  }
+
+  private break(): void {
+    this.broken = true;
+    this.host.links.delete(this);
+    this.backend.hangUp();
+    this.settle?.(new DatabaseError('connection', 'the connection was lost'));
+  }
+}

@@ -1,0 +1,92 @@
+import { type Patch, PLANTS as TORTURE_PLANTS } from '../../torture/plants.js';
+import type { Rule } from '../world/world.js';
+
+export interface Plant {
+  name: string;
+  /** What the first violation may be called. */
+  rules: Rule[];
+  patches: Patch[];
+}
+
+/** The engine would stop these bugs itself before writing, and it is the checker that is on trial. */
+const NO_ASSERTIONS: Patch = ['rules/invariants.js', 'if (!holds)', 'if (false)'];
+
+function fromTorture(name: string, ...rules: Rule[]): Plant {
+  const found = TORTURE_PLANTS.find((plant) => plant.name === name);
+  if (!found) throw new Error(`torture/plants.ts has no "${name}". Update simulator/plants/plants.ts`);
+  return { name, rules, patches: found.patches };
+}
+
+export const PLANTS: Plant[] = [
+  {
+    name: 'a retry that does not wait for a commit in doubt',
+    rules: ['unasked'],
+    patches: [['engine/recovery/in-doubt.js', 'commits.size === 0', 'true']],
+  },
+  {
+    name: 'a halved batch that never grows back',
+    rules: ['service'],
+    patches: [['engine/queue/lane.js', '[undefined, false, BATCH_ENTRIES_MAX]', '[undefined, false, this.entriesMax]']],
+  },
+  {
+    name: 'a batch decided from one that failed',
+    rules: ['chain', 'false answer'],
+    // The plan outlives the failure, and the rows that it rests on are not checked.
+    patches: [
+      [
+        'engine/commit/committer.js',
+        'this.itemCache.forget();',
+        'const kept = this.ahead; $& queueMicrotask(() => { this.ahead = kept; });',
+      ],
+      ['engine/commit/committer.js', 'ahead.connection === connection &&', ''],
+      ['engine/commit/optimistic.js', '...remembered.check', '...(committing ? [] : remembered.check)'],
+    ],
+  },
+  {
+    name: 'a feed that passes over late commits',
+    rules: ['feed'],
+    // The sequencer goes on from the last outbox row that it saw, so it never sees an earlier one that commits later.
+    patches: [
+      ['engine/feed/sequencer.js', "reachesEnd ? '' : (page.at(-1)?.id ?? '')", 'page.at(-1)?.id ?? afterId'],
+      ['engine/feed/sequencer.js', '!whole && page.length > 0', 'false'],
+    ],
+  },
+  {
+    name: 'an allocation that forgets named lines',
+    rules: ['oversold', 'false answer'],
+    patches: [['rules/shared/allocation.js', '(promised.get(key) ?? 0)', '0'], NO_ASSERTIONS],
+  },
+  {
+    name: 'an amendment that keeps cut units held',
+    rules: ['chain'],
+    patches: [
+      ['rules/commands/amend.js', '-delta, heldDelta, serial', '-delta, Math.max(0, heldDelta), serial'],
+      NO_ASSERTIONS,
+    ],
+  },
+  {
+    name: 'a shipment of units that are not there',
+    rules: ['oversold'],
+    patches: [['rules/commands/ship.js', 'lines, shippable)', 'lines, () => Infinity)'], NO_ASSERTIONS],
+  },
+  {
+    name: 'a sale that passes the floor',
+    rules: ['oversold', 'false answer', 'false shortage'],
+    patches: [['rules/shared/levels.js', 'Math.max(0, floor)', '0'], NO_ASSERTIONS],
+  },
+  {
+    name: 'no row lock',
+    rules: ['chain', 'false answer', 'oversold'],
+    // Without the lock the ledger's primary key still turns the loser back, so that goes too.
+    patches: [
+      ['store/load.js', 'keys, { mode, short })', 'keys)'],
+      ['store/save.js', "'insert', 'movements'", "'claim', 'movements'"],
+    ],
+  },
+  fromTorture('answer before commit', 'lost'),
+  fromTorture('no id check', 'twice', 'false answer'),
+  fromTorture('no cap on returns', 'over-returned'),
+  fromTorture('a doubtful commit called undone', 'unasked'),
+  fromTorture('a cancel that frees one line', 'false answer', 'chain'),
+  fromTorture('a shortage from a wrong level', 'false shortage'),
+];
