@@ -3,7 +3,7 @@ import { unitTests } from './test/unit-tests.js';
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === 'unit' ? unitTests() : ['test/**/*.test.ts'],
+    include: [...(mode === 'unit' ? unitTests() : ['test/**/*.test.ts']), 'examples/*.test.ts'],
     env: mode === 'unit' ? { LASTUNIT_TEST_KINDS: 'sqlite' } : {},
     globalSetup: 'test/servers/shared-servers.ts',
     // Tests wait for servers much of the time, so even two cores keep three busy.

@@ -6,7 +6,7 @@ import { circlesAmong } from './import-graph.js';
 /** From the top down. */
 const LAYERS = [
   ['cli'],
-  ['http', 'client'],
+  ['http', 'client', 'testing'],
   ['files', 'race', 'sync'],
   ['engine'],
   ['store', 'cache', 'rows'],

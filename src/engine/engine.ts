@@ -20,6 +20,7 @@ import { Reader } from './read/reader.js';
 import type { Replicas } from './read/replicas.js';
 import type { Stock } from './stock.js';
 import { forgetOwner } from './upkeep/erasure.js';
+import { catchUp, type ManualClock } from './upkeep/manual-clock.js';
 import { holdSweeper, journalFolder } from './upkeep/tasks.js';
 
 type Run = (request: unknown, options?: CallOptions) => Promise<Decision>;
@@ -55,7 +56,13 @@ async function batch(intake: Intake, request: BatchRequest, options?: CallOption
 }
 
 /** Puts the parts together as the object that users hold, and starts the work in the background. */
-export function startEngine(context: Context, replicas: Replicas, waitingMax: number, eventDays?: number): Stock {
+export function startEngine(
+  context: Context,
+  replicas: Replicas,
+  waitingMax: number,
+  eventDays?: number,
+  clock?: ManualClock,
+): Stock {
   const { pools, store, cache, totals, health } = context;
   const intake = new Intake(context, waitingMax);
   const reader = new Reader(context, intake, replicas);
@@ -64,6 +71,7 @@ export function startEngine(context: Context, replicas: Replicas, waitingMax: nu
   for (const task of [...upkeep, feed]) void task.start();
   const underWay = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
+  if (clock) clock.onMove = () => tracked(() => catchUp(context, intake, clock.nowMs, eventDays));
 
   /** For work that does not pass the intake: `close` waits for it, and a database's error gets a code. */
   async function tracked<Answer>(work: () => Promise<Answer>): Promise<Answer> {

@@ -9,6 +9,7 @@ import { startEngine } from './engine.js';
 import { Replicas } from './read/replicas.js';
 import type { Logger, Stock, StockOptions } from './stock.js';
 import { Health } from './upkeep/health.js';
+import type { ManualClock } from './upkeep/manual-clock.js';
 
 /** Settings for lastunit's own tools and tests. */
 export interface Tuning {
@@ -16,6 +17,7 @@ export interface Tuning {
   tablePrefix?: string;
   /** An item enters the cache tier when this process sells it this often. */
   busyPerSecond?: number;
+  clock?: ManualClock;
 }
 
 const isText = (value: unknown): boolean => typeof value === 'string';
@@ -53,11 +55,11 @@ const quietLogger: Logger = {
 export async function openEngine(options: StockOptions, tuning: Tuning = {}): Promise<Stock> {
   checkStockOptions(options);
   const { url = 'sqlite:lastunit.db', logger = quietLogger, deadlineMs = 30_000, waitingMax = 50_000 } = options;
-  const { tablePrefix = TABLE_PREFIX, busyPerSecond = 50 } = tuning;
+  const { tablePrefix = TABLE_PREFIX, busyPerSecond = 50, clock } = tuning;
   const pools = await openPools(url, options.logger);
   try {
     const { dialect } = pools.main;
-    const store = { dialect, flavor: flavors[dialect.name], tables: tablesOf(tablePrefix) };
+    const store = { dialect, flavor: flavors[dialect.name], tables: tablesOf(tablePrefix), clock };
     const replicaPools = await openReplicas(options.replicas ?? [], store);
     await prepare(url, pools, store, options.migrate ?? true, logger);
     const cache =
@@ -84,7 +86,7 @@ export async function openEngine(options: StockOptions, tuning: Tuning = {}): Pr
     };
     const replicas = new Replicas(context, replicaPools, options.replicaLagMsMax ?? 5000);
     await replicas.start();
-    return startEngine(context, replicas, waitingMax, options.eventDays);
+    return startEngine(context, replicas, waitingMax, options.eventDays, clock);
   } catch (error) {
     await closePools(pools);
     throw error;

@@ -3,6 +3,7 @@ import { type Connection, query, type Row } from '../db/connection.js';
 import { COMMIT, ROLLBACK } from '../db/database.js';
 import { type Sql, sql } from '../db/sql.js';
 import type { PackedEvent } from '../rules/events.js';
+import { clockQuery } from './load.js';
 import type { Store } from './store.js';
 
 const ROW_EVENTS_MAX = 100;
@@ -69,7 +70,7 @@ export async function numberEvents(
     sql`UPDATE ${tables.feed.id} SET numbered = ${after + events.length}
       WHERE id = ${FEED_ROW} AND numbered = ${after}`.prepared(),
     ...flavor.remove(tables.outbox, keys),
-    sql`SELECT ${dialect.clockMs} AS now_ms`.prepared(),
+    clockQuery(store),
   ]);
   // On shards, a rival's new number can be seen while the rows that it took still seem to be there. So count them too.
   const matched = results.slice(start.length, -1).reduce((sum, result) => sum + result.matched, 0);

@@ -42,7 +42,8 @@ export function keysOf(locks: LockSet, table: LoadedTable): Cells[] {
   }
 }
 
-export const clockQuery = ({ dialect }: Store): Sql => sql`SELECT ${dialect.clockMs} AS now_ms`.prepared();
+export const clockQuery = ({ dialect, clock }: Store): Sql =>
+  sql`SELECT ${clock?.nowMs ?? dialect.clockMs} AS now_ms`.prepared();
 
 export interface Locking {
   /** Shared is for the cache tier's fast path. */

@@ -10,6 +10,8 @@ export interface Store {
   dialect: Dialect;
   flavor: Flavor;
   tables: Tables;
+  /** Read in place of the database's clock, except by followers' leases, which tell whether a process is alive. */
+  clock?: { readonly nowMs: number };
 }
 
 export const flavors: Record<Dialect['name'], Flavor> = { sqlite, mysql, postgres };

@@ -29,7 +29,7 @@ test.each([
   expect(printed).toMatch(output);
 });
 
-test.each(['checkout', 'coupons', 'events', 'recipes', 'transactions'])(
+test.each(['checkout', 'coupons', 'events', 'recipes', 'testing', 'transactions'])(
   'the code of docs/%s.md is that of the examples',
   (guide) => {
     const examples = readdirSync('examples', { recursive: true, encoding: 'utf8' })

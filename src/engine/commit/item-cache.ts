@@ -45,7 +45,7 @@ export class ItemCache {
    * With `committing`, the items are as that unit of work will leave them.
    */
   recall(connection: Connection, locks: LockSet, committing?: UnitOfWork): Remembered | undefined {
-    const { flavor, tables } = this.store;
+    const { flavor, tables, clock } = this.store;
     const last = this.lastIfAlone(connection);
     const atMs = performance.now();
     if (!last || !locks.onlyItems || atMs - last.askedAtMs >= CLOCK_AGE_MS_MAX) return undefined;
@@ -54,7 +54,8 @@ export class ItemCache {
     const check = flavor.dataVersion
       ? [flavor.dataVersion.assert(Number(last.dataVersion))]
       : flavor.lockUnchanged?.(tables.items, items.map(itemCells));
-    return check && { loaded: { items, rows: {}, nowMs: last.nowMs + Math.floor(atMs - last.answeredAtMs) }, check };
+    const nowMs = clock?.nowMs ?? last.nowMs + Math.floor(atMs - last.answeredAtMs);
+    return check && { loaded: { items, rows: {}, nowMs }, check };
   }
 
   /** Locks and reads a batch's rows. Where the database can vouch for the remembered items, those are not read. */

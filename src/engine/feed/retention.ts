@@ -11,6 +11,14 @@ const EVERY_MS = 60_000;
 const STEP_PAUSE_MS = 20;
 const STEP_ROWS = 500;
 
+const daysInMs = (days: number): number => Math.min(Math.ceil(days * DAY_MS), Number.MAX_SAFE_INTEGER);
+
+/** For a database that one process has to itself: it needs no pauses, and no other setting can be stored there. */
+export async function dropAllOldEvents({ pools, store }: Context, nowMs: number, eventDays?: number): Promise<void> {
+  const beforeMs = nowMs - (eventDays ? daysInMs(eventDays) : KEEP_MS_DEFAULT);
+  while (await dropEvents({ reads: pools.reads, writes: pools.main }, store, beforeMs, STEP_ROWS));
+}
+
 /**
  * Drops the events that are older than `eventDays`, and the fences that are older than a day. The setting is stored, so
  * that a script which leaves it out does not drop what the service was told to keep.
@@ -18,7 +26,7 @@ const STEP_ROWS = 500;
 export function eventDropper({ pools, store, health }: Context, eventDays: number | undefined): Periodic {
   const { flavor, tables } = store;
   const [reads, writes] = [pools.reads, flavor.oneWriter ? pools.main : pools.reads];
-  let unstoredMs = eventDays && Math.min(Math.ceil(eventDays * DAY_MS), Number.MAX_SAFE_INTEGER);
+  let unstoredMs = eventDays && daysInMs(eventDays);
   let keepMs = KEEP_MS_DEFAULT;
   let more = false;
   return new Periodic(

@@ -3,6 +3,7 @@ import { type DeductionResult, LastunitError, openStock } from 'lastunit';
 import { connect } from 'lastunit/client';
 import { openRows } from 'lastunit/rows';
 import { defineSync } from 'lastunit/sync';
+import { openTestStock, type TestStock } from 'lastunit/testing';
 // @ts-expect-error It has no declarations.
 import { databaseUrls, sellOut } from './sale.cjs';
 
@@ -28,6 +29,11 @@ check("the library reads the service's file", (await stock.get({ sku: 'mug' }))?
 await stock.close();
 await (await openRows({ url: 'sqlite:lastunit.db' })).close();
 check('lastunit/sync loads', typeof defineSync === 'function');
+
+const testStock: TestStock = await openTestStock({ now: '2030-01-01T00:00:00Z' });
+await testStock.advance(60);
+check("a test stock's clock moves", testStock.now().toISOString() === '2030-01-01T00:01:00.000Z');
+await testStock.close();
 
 for (const path of ['/', '/docs']) {
   const page = await (await fetch(new URL(path, url))).text();
