@@ -22,7 +22,10 @@ export function addHistory(program: Command): void {
     .action((sku: string, flags: HistoryFlags) =>
       withStock(flags, async (stock) => {
         const ref = { sku, location: flags.location };
-        if (!(await stock.get(ref))) return refuseUnknownItem(flags, ref);
+        const start = await stock.history({ ...ref, limit: 1 });
+        if (!start) return refuseUnknownItem(flags, ref);
+        if (start.firstVersion)
+          console.error(`The history starts at version ${start.firstVersion}. Older movements were pruned`);
         const pages = pagesOf(
           (page) => stock.history({ ...ref, newestFirst: flags.newestFirst, ...page }),
           flags.limit,

@@ -2,6 +2,7 @@ import type { CacheTier } from '../cache/tier.js';
 import type { Database } from '../db/database.js';
 import type { CommitId } from '../store/outbox.js';
 import type { Store } from '../store/store.js';
+import type { Verifier } from './repair/verifier.js';
 import type { Logger, StockStats } from './stock.js';
 import type { Health } from './upkeep/health.js';
 
@@ -19,6 +20,9 @@ export interface Context {
   cache: CacheTier | undefined;
   logger: Logger;
   health: Health;
+  verifier: Verifier;
+  /** Counts the transactions of pruning and repair, which change items behind the committer's back. */
+  upkeepWrites: number;
   deadlineMs: number;
   nextCommitId(atMs: number): CommitId;
   totals: Omit<StockStats, 'waiting' | 'blockedItems' | 'replicasHealthy' | 'upkeepFailures'>;

@@ -14,10 +14,12 @@ import { runWithin } from './commit/within.js';
 import { closePools } from './connect.js';
 import type { Context } from './context.js';
 import { Feed } from './feed/feed.js';
+import { prune } from './prune/prune.js';
 import { ABORTED, checkOptions, watch } from './queue/deadline.js';
 import { closedError, Intake } from './queue/intake.js';
 import { Reader } from './read/reader.js';
 import type { Replicas } from './read/replicas.js';
+import { repair } from './repair/repair.js';
 import type { Stock } from './stock.js';
 import { forgetOwner } from './upkeep/erasure.js';
 import { catchUp, type ManualClock } from './upkeep/manual-clock.js';
@@ -140,7 +142,9 @@ export function startEngine(
     events,
     follow: (options, handler) => feed.follow(options, handler),
     ping: (options) => read(ping, options),
-    audit: () => tracked(() => audit(context)),
+    audit: ((options?: { repair?: boolean }) =>
+      tracked(() => (options?.repair === true ? repair : audit)(context))) as Stock['audit'],
+    prune: (request) => tracked(() => prune(context, request, () => closing !== undefined)),
     within: (connection) =>
       commandsOf((parse) => async (request) => {
         const command = parse(request);

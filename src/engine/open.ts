@@ -7,6 +7,7 @@ import { closePools, openCache, openPools, openReplicas, prepare } from './conne
 import type { Context } from './context.js';
 import { startEngine } from './engine.js';
 import { Replicas } from './read/replicas.js';
+import { Verifier } from './repair/verifier.js';
 import type { Logger, Stock, StockOptions } from './stock.js';
 import { Health } from './upkeep/health.js';
 import type { ManualClock } from './upkeep/manual-clock.js';
@@ -79,6 +80,8 @@ export async function openEngine(options: StockOptions, tuning: Tuning = {}): Pr
       cache,
       logger,
       health,
+      verifier: new Verifier(store),
+      upkeepWrites: 0,
       deadlineMs,
       nextCommitId,
       totals,

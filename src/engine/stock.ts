@@ -1,6 +1,7 @@
 import type { CallOptions, StockApi, StockCommands } from '../rules/api.js';
+
 import type { GetManyRequest } from '../rules/requests.js';
-import type { Item } from '../rules/results.js';
+import type { DeductionWithReturns, Item, Movement } from '../rules/results.js';
 import type { EventHandler, FollowOptions } from './feed/follow-options.js';
 
 /** A pino logger fits. */
@@ -40,6 +41,39 @@ export interface AuditReport {
   problems: string[];
 }
 
+export interface RepairReport extends AuditReport {
+  /** Everything that the repair changed. The other fields are the audit after it. */
+  changed: string[];
+  /** What only a person can tell. */
+  toCheck: string[];
+}
+
+export type ArchiveRecord =
+  | ({ type: 'movement' } & Movement)
+  | ({ type: 'deduction' } & DeductionWithReturns)
+  | { type: 'change'; kind: string; id: string; reason: string | null; at: string };
+
+export interface PruneRequest {
+  /** A time in the future counts as now. */
+  before: Date | string;
+  /** Stores records durably. Their rows are removed only once it resolves. A record may come again in a later run. */
+  archive?: (records: ArchiveRecord[]) => Promise<void>;
+  /** Count, and change nothing. */
+  dryRun?: boolean;
+  /** Stops it between two transactions. */
+  signal?: AbortSignal;
+}
+
+export interface PruneReport {
+  ok: true;
+  before: string;
+  dryRun: boolean;
+  movements: number;
+  /** Adjustments, counts, configurations and repairs' corrections. */
+  changes: number;
+  deductions: number;
+}
+
 /** Totals are of this process, since it opened the stock. */
 export interface StockStats {
   /** Commands accepted and not yet answered. */
@@ -71,7 +105,11 @@ export interface Stock extends StockApi {
    */
   within(connection: object): StockCommands<never>;
   /** Rebuilds every balance from the ledger and the deductions, in one snapshot. */
-  audit(): Promise<AuditReport>;
+  audit(options?: { repair?: false }): Promise<AuditReport>;
+  /** First makes damaged items usable again, by recorded corrections. Sales may go on. */
+  audit(options: { repair: true }): Promise<RepairReport>;
+  /** Removes old history, in small transactions. A pruned id can deduct again. */
+  prune(request: PruneRequest): Promise<PruneReport>;
   /** Resolves if the database answers and takes writes, and background work is not failing. Throws the cause if not. */
   ping(options?: CallOptions): Promise<void>;
   stats(): StockStats;

@@ -34,8 +34,11 @@ const object = (required: Record<string, Schema>, optional: Record<string, Schem
   properties: { ...required, ...optional },
   required: Object.keys(required),
 });
-const page = (name: string): Schema =>
-  object({ items: listOf(ref(name)), next: { ...orNull(text), description: 'the next cursor, or null at the end' } });
+const page = (name: string, optional?: Record<string, Schema>): Schema =>
+  object(
+    { items: listOf(ref(name)), next: { ...orNull(text), description: 'the next cursor, or null at the end' } },
+    optional,
+  );
 
 const item = { sku: text, location: text };
 const balance = { available: whole, held: whole };
@@ -123,6 +126,7 @@ export const answerSchemas = {
       'return',
       'cancel',
       'expire',
+      'repair',
     ),
     ref: text,
     deductionId: orNull(text),
@@ -131,7 +135,9 @@ export const answerSchemas = {
     before: object(balance),
     after: object(balance),
   }),
-  MovementPage: page('Movement'),
+  MovementPage: page('Movement', {
+    firstVersion: { ...whole, description: 'where the history starts, if older movements were pruned' },
+  }),
   FeedEvent: object(
     { cursor: text, type: openSet(...EVENT_TYPES), at: time },
     { item: ref('Item'), deductionId: forCodes(text, 'deduction.expired') },

@@ -17,8 +17,8 @@ import type {
   DeductionWithReturns,
   Erasure,
   EventPage,
+  HistoryPage,
   Item,
-  Movement,
   Page,
   Total,
 } from './results.js';
@@ -59,7 +59,7 @@ export interface StockReads {
   total(request: TotalRequest, options?: CallOptions): Promise<Total | undefined>;
   /** Items in the byte order of SKU, then location. */
   list(request?: ListRequest, options?: CallOptions): Promise<Page<Item>>;
-  history(request: HistoryRequest, options?: CallOptions): Promise<Page<Movement> | undefined>;
+  history(request: HistoryRequest, options?: CallOptions): Promise<HistoryPage | undefined>;
   getDeduction(request: GetDeductionRequest, options?: CallOptions): Promise<DeductionWithReturns | undefined>;
   /** Deductions in the order of `createdAt`. A page may be short, or empty, and still have a `next`. */
   listDeductions(request?: ListDeductionsRequest, options?: CallOptions): Promise<Page<Deduction>>;

@@ -29,10 +29,15 @@ export class LastunitError extends Error {
   }
 }
 
-/** An item whose rows contradict one another. No retry mends it. */
-export class CorruptItemError extends LastunitError {
+/** Rows that contradict one another. No retry mends it. */
+export class CorruptError extends LastunitError {
+  constructor(what: string, damage: string) {
+    super('corrupt', `The ${what} is damaged: ${damage}. Nothing was done. Run: lastunit audit --repair`);
+  }
+}
+
+export class CorruptItemError extends CorruptError {
   constructor({ sku, location }: { sku: string; location: string }, damage: string) {
-    const item = JSON.stringify(sku) + (location ? ` at ${JSON.stringify(location)}` : '');
-    super('corrupt', `The item ${item} is damaged: ${damage}. Nothing was done. Run: lastunit audit --repair`);
+    super(`item ${JSON.stringify(sku)}${location ? ` at ${JSON.stringify(location)}` : ''}`, damage);
   }
 }

@@ -1,11 +1,14 @@
 // What must be true of every unit of work. They are checked before it is written, so a bug in a rule stores nothing.
+import { LastunitError } from './errors.js';
 import { QUANTITY_MAX } from './limits.js';
 import type { DeductionRecord, ItemRecord } from './records.js';
 import { isOpen, shipsLater } from './shared/lifecycle.js';
 import type { UnitOfWork } from './unit-of-work.js';
 
 function assert(holds: boolean, invariant: string, name: string): void {
-  if (!holds) throw new Error(`lastunit broke its own rule that ${invariant}, for ${JSON.stringify(name)}`);
+  if (holds) return;
+  const broken = `The command would break the rule that ${invariant}, for ${JSON.stringify(name)}`;
+  throw new LastunitError('corrupt', `${broken}. Nothing was done. Run: lastunit audit --repair`);
 }
 
 export function assertInvariants(unit: UnitOfWork): void {

@@ -120,6 +120,8 @@ export interface OwnedRecord {
   sku: string;
   owner: string;
   quantity: number;
+  /** The part of `quantity` whose deductions have been pruned. Only the audit needs it. */
+  pruned: number | null;
   stored: boolean;
 }
 

@@ -105,6 +105,7 @@ export type MovementKind =
   | 'return'
   | 'cancel'
   | 'expire'
+  | 'repair'
   | 'shortfall';
 
 export interface Movement {
@@ -118,6 +119,11 @@ export interface Movement {
   at: string;
   before: Balance;
   after: Balance;
+}
+
+export interface HistoryPage extends Page<Movement> {
+  /** Where the item's history now starts. It is there only if older movements were pruned. */
+  firstVersion?: number;
 }
 
 export interface Page<Entry> {

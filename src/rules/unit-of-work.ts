@@ -1,4 +1,4 @@
-import { CorruptItemError } from './errors.js';
+import { type CorruptError, CorruptItemError } from './errors.js';
 import { type ItemKey, pairKey } from './keys.js';
 import type {
   Cause,
@@ -25,6 +25,12 @@ export class UnitOfWork {
   readonly changes = new Map<string, ChangeRecord>();
   /** By SKU and owner. */
   readonly owned = new Map<string, OwnedRecord>();
+  /** The items that were left out because they differ from their ledgers, by key. */
+  damagedItems: ReadonlyMap<string, CorruptError> | undefined;
+  /** The deductions that were left out because a row of theirs cannot be read, by id. */
+  unreadable: Map<string, CorruptError> | undefined;
+  /** Whether any row that was read is damaged. */
+  damaged = false;
 
   readonly movements: MovementRecord[] = [];
   /** Each changed item, with a copy from before its first change. The copy of a new item is at version 0. */
@@ -134,7 +140,7 @@ export class UnitOfWork {
   own(owner: string | null, sku: string, delta: number): void {
     if (owner === null) return;
     const key = pairKey(sku, owner);
-    const record = this.owned.get(key) ?? { sku, owner, quantity: 0, stored: false };
+    const record = this.owned.get(key) ?? { sku, owner, quantity: 0, pruned: null, stored: false };
     record.quantity += delta;
     this.owned.set(key, record);
     this.changedOwned.add(record);

@@ -19,7 +19,8 @@ type Entry = [kind: MovementKind, ref: string, availableDelta: number, heldDelta
 export type StoredMovement = Omit<MovementRecord, 'item' | 'orderMs'>;
 
 const hasOwnId = (kind: MovementKind): boolean => kind === 'return' || kind === 'amend' || kind === 'ship';
-export const isChange = (kind: MovementKind): boolean => kind === 'adjust' || kind === 'count' || kind === 'configure';
+export const isChange = (kind: MovementKind): boolean =>
+  kind === 'adjust' || kind === 'count' || kind === 'configure' || kind === 'repair';
 
 function entryOf(movement: MovementRecord): Entry {
   const { kind, ref, deductionId, serial } = movement;
@@ -102,13 +103,26 @@ export async function readMovements(
   if (last < first) return [];
   const runs = await query(connection, sql`${runsOf(store, itemKey, first, last)} ORDER BY version`);
   const movements = runs.rows.flatMap(toMovements).filter(({ version }) => version >= first && version <= last);
+  return movementViews(
+    connection,
+    store,
+    movements.map((movement) => ({ ...movement, sku: itemKey.sku, location: itemKey.location })),
+  );
+}
+
+/** Movements as callers see them, with the reasons that their commands gave. */
+export async function movementViews(
+  connection: Connection,
+  store: Store,
+  movements: (StoredMovement & Omit<ItemKey, 'key'>)[],
+): Promise<Movement[]> {
   const keys = movements.flatMap(({ kind, ref }) => (isChange(kind) ? [[kind, ref]] : []));
   const changes =
     keys.length > 0 ? (await query(connection, store.flavor.select(store.tables.changes, keys))).rows : [];
   const reasons = new Map(changes.map(toChange).map(({ kind, id, reason }) => [pairKey(kind, id), reason]));
-  return movements.map(({ version, kind, ref, deductionId, atMs, ...balances }) => ({
-    sku: itemKey.sku,
-    location: itemKey.location,
+  return movements.map(({ sku, location, version, kind, ref, deductionId, atMs, ...balances }) => ({
+    sku,
+    location,
     version,
     kind,
     ref,
@@ -134,14 +148,18 @@ export async function loadPastOnHand(
     const item = byKey.get(itemKey.key);
     if (item?.version === version) past.set(key, item.available + item.held);
     else if (item && item.version > version) {
-      const statement = sql`${runsOf(store, itemKey, version, version)} ORDER BY version DESC LIMIT 1`;
+      // The last version that was pruned is known only as the start of the next.
+      const sought = version === item.prunedVersion ? version + 1 : version;
+      const statement = sql`${runsOf(store, itemKey, sought, sought)} ORDER BY version DESC LIMIT 1`;
       passed.push({ key, version, statement: statement.prepared() });
     }
   }
   const results = passed.length > 0 ? await connection.run(passed.map(({ statement }) => statement)) : [];
   passed.forEach(({ key, version }, index) => {
-    const found = results[index]?.rows.flatMap(toMovements).find((movement) => movement.version === version);
-    if (found) past.set(key, found.availableAfter + found.heldAfter);
+    for (const movement of results[index]?.rows.flatMap(toMovements) ?? []) {
+      if (movement.version === version) past.set(key, movement.availableAfter + movement.heldAfter);
+      else if (movement.version === version + 1) past.set(key, movement.availableBefore + movement.heldBefore);
+    }
   });
   return past;
 }

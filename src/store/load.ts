@@ -1,5 +1,7 @@
 import type { Connection, Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
+import { hasDamage, unreadableDeduction } from '../rules/damage.js';
+import type { CorruptError } from '../rules/errors.js';
 import type { JournalRecord } from '../rules/fold.js';
 import { type ItemKey, pairKey } from '../rules/keys.js';
 import type { LockSet } from '../rules/lock-set.js';
@@ -7,7 +9,17 @@ import type { ItemRecord } from '../rules/records.js';
 import { stepKey, UnitOfWork } from '../rules/unit-of-work.js';
 import { type Cells, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavors/flavor.js';
 import { loadPastOnHand } from './ledger.js';
-import { itemKeyCells, toChange, toDeduction, toItem, toItemKey, toJournal, toReturn, toStep } from './records.js';
+import {
+  itemKeyCells,
+  numberOrNull,
+  toChange,
+  toDeduction,
+  toItem,
+  toItemKey,
+  toJournal,
+  toReturn,
+  toStep,
+} from './records.js';
 import type { Store } from './store.js';
 
 /** In the order in which they are locked or read. */
@@ -20,6 +32,8 @@ export interface Loaded {
   rows: Partial<Record<LoadedTable, Row[]>>;
   /** By item and version. */
   pastOnHand?: Map<string, number>;
+  /** By item: what is wrong with those that were taken out of `items`. */
+  damage?: Map<string, CorruptError>;
   nowMs: number;
   /** See `Flavor.dataVersion`. */
   dataVersion?: number;
@@ -102,17 +116,38 @@ export async function load(
 }
 
 /** A unit of work of its own each time, since deciding changes it. */
-export function unitOf({ items, rows, pastOnHand, nowMs }: Loaded): UnitOfWork {
+export function unitOf({ items, rows, pastOnHand, damage, nowMs }: Loaded): UnitOfWork {
   const unit = new UnitOfWork(nowMs, pastOnHand);
   for (const item of items) unit.items.set(item.key, { ...item });
   for (const row of rows.owners ?? []) {
     const [sku, owner] = [String(row.sku), String(row.owner)];
-    unit.owned.set(pairKey(sku, owner), { sku, owner, quantity: Number(row.quantity), stored: true });
+    unit.owned.set(pairKey(sku, owner), {
+      sku,
+      owner,
+      quantity: Number(row.quantity),
+      pruned: numberOrNull(row.pruned),
+      stored: true,
+    });
   }
-  for (const deduction of rows.deductions?.map(toDeduction) ?? []) unit.deductions.set(deduction.id, deduction);
-  for (const entry of rows.returns?.map(toReturn) ?? []) unit.returns.set(pairKey(entry.deductionId, entry.id), entry);
-  for (const step of rows.steps?.map(toStep) ?? []) unit.steps.set(stepKey(step.deductionId, step.kind, step.id), step);
+  const read = (role: LoadedTable, take: (row: Row) => unknown): void => {
+    for (const row of rows[role] ?? []) {
+      try {
+        take(row);
+      } catch {
+        const id = String(row.deduction_id ?? row.id);
+        unit.unreadable ??= new Map();
+        unit.unreadable.set(id, unreadableDeduction(id));
+      }
+    }
+  };
+  read('deductions', (row) => unit.deductions.set(String(row.id), toDeduction(row)));
+  read('returns', (row) => unit.returns.set(pairKey(String(row.deduction_id), String(row.id)), toReturn(row)));
+  read('steps', (row) =>
+    unit.steps.set(stepKey(String(row.deduction_id), String(row.kind), String(row.id)), toStep(row)),
+  );
   for (const change of rows.changes?.map(toChange) ?? []) unit.changes.set(pairKey(change.kind, change.id), change);
+  unit.damagedItems = damage;
+  unit.damaged = hasDamage(unit);
   return unit;
 }
 

@@ -1,6 +1,8 @@
 // Reads that take no locks.
+
 import { type Connection, query, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
+import { damageOfDeduction, isPlaceholder, unreadableDeduction } from '../rules/damage.js';
 import type { ItemKey } from '../rules/keys.js';
 import type { HoldSearch } from '../rules/overdue.js';
 import type { DeductionRecord, ItemRecord, ReturnRecord, StepRecord } from '../rules/records.js';
@@ -33,9 +35,18 @@ export async function readPage(connection: Connection, table: Table, conditions:
   return (await query(connection, sql`SELECT * FROM ${table.id} ${where} ${order}`)).rows;
 }
 
+export function toReadable(row: Row): DeductionRecord[] {
+  try {
+    return [toDeduction(row)];
+  } catch {
+    return [];
+  }
+}
+
+/** A row that cannot be read is left out. A command that locks it is told so. */
 export async function readDeductions(connection: Connection, store: Store, ids: string[]): Promise<DeductionRecord[]> {
   const keys = ids.map((id) => [id]);
-  return (await query(connection, store.flavor.select(store.tables.deductions, keys))).rows.map(toDeduction);
+  return (await query(connection, store.flavor.select(store.tables.deductions, keys))).rows.flatMap(toReadable);
 }
 
 /** A deduction with its returns, amendments and shipments, as of one moment. */
@@ -56,11 +67,13 @@ export async function readDeduction(
   const [deductions = [], returns = [], steps = [], clock = []] = results
     .slice(dialect.beginSnapshot.length)
     .map(({ rows }) => rows);
-  const [deduction] = deductions.map(toDeduction);
+  const [deduction] = deductions.flatMap(toReadable);
+  const damage = deduction ? damageOfDeduction(deduction) : deductions[0] && unreadableDeduction(id);
+  if (damage) throw damage;
   return (
     deduction && {
       deduction,
-      returns: returns.map(toReturn),
+      returns: returns.map(toReturn).filter((one) => !isPlaceholder(one)),
       steps: steps.map(toStep),
       nowMs: Number(clock[0]?.now_ms),
     }

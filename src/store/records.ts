@@ -19,7 +19,7 @@ import type { Cells } from './flavors/flavor.js';
 
 /** MySQL gives a name as its bytes, which `String` reads as UTF-8. */
 export const textOrNull = (cell: unknown): string | null => (cell === null ? null : String(cell));
-const numberOrNull = (cell: unknown): number | null => (cell === null ? null : Number(cell));
+export const numberOrNull = (cell: unknown): number | null => (cell === null ? null : Number(cell));
 
 export function toItemKey(row: Row): ItemKey {
   const [sku, location] = [String(row.sku), String(row.location)];

@@ -12,7 +12,7 @@ import { changeCells, deductionCells, holdCells, itemCells, journalCells, return
 import type { Store } from './store.js';
 import { type Tables, withoutNullColumns } from './tables.js';
 
-const ownedCells = ({ sku, owner, quantity }: OwnedRecord): Cells => [sku, owner, quantity];
+export const ownedCells = ({ sku, owner, quantity, pruned }: OwnedRecord): Cells => [sku, owner, quantity, pruned];
 const journalKey = ({ sku, location, serial }: JournalRecord): Cells => [sku, location, serial];
 
 class Writes {
@@ -86,6 +86,11 @@ const isUnchanged = ({ changedItems, changedDeductions, changedOwned, newChanges
 export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[] = []): Sql[] {
   if (isUnchanged(unit)) return [];
   assertInvariants(unit);
+  return uncheckedStatements(store, unit, commit, folded);
+}
+
+/** Only a repair calls this itself, since it starts from rows that break the rules. */
+export function uncheckedStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[]): Sql[] {
   const writes = new Writes(store);
   writes.put('items', unit.changedItems.keys(), itemCells);
   writes.deductions(unit);

@@ -90,7 +90,7 @@ const LAYOUTS = {
     varied: 'id',
     fixed: { digest: 'word', reason: 'text', created_ms: 'integer' },
   },
-  owners: { key: { sku: 'name', owner: 'name' }, varied: 'owner', mutable: { quantity: 'integer' } },
+  owners: { key: { sku: 'name', owner: 'name' }, varied: 'owner', mutable: { quantity: 'integer', pruned: 'integer' } },
   holds: {
     key: { expires_ms: 'integer', deduction_id: 'name', ...item },
     varied: 'deduction_id',
@@ -121,6 +121,17 @@ const LAYOUTS = {
     key: { kind: 'word', name: 'name', created_ms: 'integer', tag: 'name' },
     varied: 'tag',
     fixed: { ids: 'text' },
+  },
+  checkpoints: {
+    key: item,
+    varied: 'sku',
+    fixed: {
+      version: 'integer',
+      available: 'integer',
+      held: 'integer',
+      issued: 'integer',
+      last_count_version: 'integer',
+    },
   },
   heartbeat: { key: { id: 'integer' }, varied: 'id', mutable: { at_ms: 'integer' } },
   migrations: { key: { version: 'integer' }, varied: 'version', fixed: { applied_ms: 'integer' } },

@@ -78,6 +78,7 @@ export const en = {
     return: 'Return',
     cancel: 'Cancel',
     expire: 'Expire',
+    repair: 'Repair',
   }),
   states: openSet({ held: 'Held', confirmed: 'Confirmed', cancelled: 'Cancelled', expired: 'Expired' }),
   problems: openSet({

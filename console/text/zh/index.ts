@@ -75,6 +75,7 @@ export const zh: typeof en = {
     return: '退货',
     cancel: '取消',
     expire: '过期',
+    repair: '修复',
   },
   states: { held: '预占中', confirmed: '已确认', cancelled: '已取消', expired: '已过期' },
   problems: {

@@ -1,22 +1,21 @@
 // What the deductions say, with their amendments and shipments. The ledger adds, and these subtract.
+import { hasPossibleState, isPlaceholderDeduction } from '../../rules/damage.js';
 import type { DeductionRecord, StepRecord } from '../../rules/records.js';
 import { isOpen, shipsLater, stillOut } from '../../rules/shared/lifecycle.js';
 import { dueOf, FACTS, itemName } from './facts.js';
 import { type Findings, runAmount, type Tally } from './tally.js';
 
-export function hasPossibleState({ state, expiresMs, lines }: DeductionRecord): boolean {
-  if (lines.length === 0) return state === 'cancelled';
-  return (
-    state === 'confirmed' || state === 'cancelled' || (expiresMs !== null && (state === 'held' || state === 'expired'))
-  );
-}
-
 export function auditDeduction(deduction: DeductionRecord, steps: readonly StepRecord[], findings: Findings): void {
   const { id, state, owner, expiresMs, lines, details } = deduction;
-  const { tally } = findings;
+  const { tally, scope } = findings;
+  if (isPlaceholderDeduction(deduction)) {
+    findings.placeholder('deductions', [id]);
+    return;
+  }
   if (!hasPossibleState(deduction))
-    findings.problem('deduction', id, `cannot be in the state ${JSON.stringify(state)}`);
-  if (steps.length !== (details?.steps ?? 0)) {
+    findings.note(`deduction ${JSON.stringify(id)} cannot be in the state ${JSON.stringify(state)}`, true);
+  const settled = scope.isSettled(id);
+  if (!settled && steps.length !== (details?.steps ?? 0)) {
     findings.problem(
       'deduction',
       id,
@@ -28,18 +27,18 @@ export function auditDeduction(deduction: DeductionRecord, steps: readonly StepR
     if (held > stillOut(line) || (held > 0 && !isOpen(deduction))) {
       findings.problem('deduction', id, `has more of ${itemName(key)} returned or held than it can have`);
     }
-    tally.add(FACTS.returned, id, key, 0, -line.returned);
-    tally.add(FACTS.shipped, id, key, 0, -line.shipped);
+    if (!settled) tally.add(FACTS.returned, id, key, 0, -line.returned);
+    if (!settled) tally.add(FACTS.shipped, id, key, 0, -line.shipped);
     if (state === 'held') tally.add(FACTS.due, id, key, dueOf(expiresMs, owner), -1);
     tally.add(FACTS.heldByLines, key, key, 0, held);
     if (shipsLater(deduction)) tally.add(FACTS.heldToShip, key, key, 0, held);
     if (owner !== null && isOpen(deduction)) tally.add(FACTS.owned, owner, line.sku, 0, -stillOut(line));
   }
   for (const step of steps) {
-    if (step.kind === 'ship')
+    if (step.kind === 'ship' && !settled)
       for (const { key, quantity } of step.lines) tally.add(FACTS.shipped, id, key, 0, quantity);
   }
-  subtractMovements(deduction, steps, tally);
+  if (scope.admits(deduction)) subtractMovements(deduction, steps, tally);
 }
 
 /** The movements that the deduction must have made, but for those of its returns. */

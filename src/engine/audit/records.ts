@@ -1,20 +1,14 @@
 // What the tables say that are read row by row.
+
 import type { Row } from '../../db/connection.js';
+import { isPlaceholder } from '../../rules/damage.js';
 import { pairKey } from '../../rules/keys.js';
 import { textOrNull, toItem, toItemKey, toJournal, toReturn } from '../../store/records.js';
+import { type Checkpoint, toCheckpoint } from '../../store/upkeep/checkpoints.js';
 import { dueOf, FACTS } from './facts.js';
 import { type Findings, runAmount, type Tally } from './tally.js';
 
-export interface ItemTotals {
-  key: string;
-  available: number;
-  held: number;
-  version: number;
-  issued: number;
-  countedVersion: number;
-}
-
-export function addItem(tally: Tally, item: ItemTotals, sign: 1 | -1): void {
+export function addItem(tally: Tally, item: Checkpoint, sign: 1 | -1): void {
   const { key } = item;
   tally.add(FACTS.row, key, key, 0, sign);
   tally.add(FACTS.available, key, key, 0, sign * item.available);
@@ -31,10 +25,17 @@ export const RECORD_AUDITS = {
     tally.add(FACTS.heldByLines, item.key, item.key, 0, -item.held);
     tally.add(FACTS.heldToShip, item.key, item.key, 0, -item.heldToShip);
   },
-  returns(row, { tally }) {
-    const { deductionId, id, restock, lines, to } = toReturn(row);
+  checkpoints(row, { tally }) {
+    addItem(tally, toCheckpoint(row), 1);
+  },
+  returns(row, findings) {
+    const { tally, scope } = findings;
+    const record = toReturn(row);
+    const { deductionId, id, restock, createdMs, lines, to } = record;
+    if (isPlaceholder(record)) findings.placeholder('returns', [deductionId, id]);
+    if (scope.isSettled(deductionId)) return;
     const moved = (key: string, quantity: number): void => {
-      if (quantity === 0) return;
+      if (quantity === 0 || !scope.covers(deductionId, createdMs)) return;
       tally.add(FACTS.returnLine, deductionId, key, id, -1);
       if (restock) tally.add(FACTS.restocked, deductionId, key, id, -quantity);
     };
@@ -49,15 +50,17 @@ export const RECORD_AUDITS = {
   },
   owners(row, findings) {
     const [owner, sku, quantity] = [String(row.owner), String(row.sku), Number(row.quantity)];
-    findings.tally.add(FACTS.owned, owner, sku, 0, quantity);
+    findings.tally.add(FACTS.owned, owner, sku, 0, quantity - Number(row.pruned));
   },
   // Sales that are not folded yet stand in for their movements.
-  journal(row, { tally }) {
+  journal(row, { tally, scope }) {
     const entry = toJournal(row);
     let { serial } = entry;
     for (const [id, quantity] of entry.sales) {
-      tally.add(FACTS.deduct, id, entry.key, entry.atMs, quantity);
-      tally.add(FACTS.numbers, id, entry.key, 0, runAmount(serial, quantity));
+      if (scope.covers(id, entry.atMs)) {
+        tally.add(FACTS.deduct, id, entry.key, entry.atMs, quantity);
+        tally.add(FACTS.numbers, id, entry.key, 0, runAmount(serial, quantity));
+      }
       serial += quantity;
     }
   },

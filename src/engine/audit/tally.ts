@@ -1,4 +1,5 @@
 import { type Detail, type Fact, itemName, subjectName } from './facts.js';
+import type { Scope } from './scope.js';
 
 /** Two records of the same thing should agree: one adds its amounts, and the other subtracts them. */
 export interface Tally {
@@ -98,5 +99,10 @@ export function describe({ fact, subject, itemKey, detail, amount }: Difference)
 /** Where the tables report: facts go to the tally, and what is wrong in itself is a problem of its subject. */
 export interface Findings {
   tally: Tally;
+  scope: Scope;
   problem(kind: Fact['of'], subject: string, text: string): void;
+  /** A row that no whole command writes. */
+  placeholder(role: 'deductions' | 'returns' | 'changes', key: string[]): void;
+  /** Something wrong that is no damage, or that no repair can mend. */
+  note(problem: string, unreadable?: boolean): void;
 }

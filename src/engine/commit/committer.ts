@@ -49,6 +49,7 @@ interface PlanAhead {
 export class Committer {
   private readonly speculation = new Speculation();
   private readonly itemCache: ItemCache;
+  private upkeepWrites = 0;
   private readonly locked: LockedStrategy;
   private readonly optimistic: OptimisticStrategy;
   private ahead: PlanAhead | undefined;
@@ -80,6 +81,8 @@ export class Committer {
 
   private async carry(connection: Connection, batch: Batch, { takeAhead, ...waits }: RunOptions): Promise<Deferral> {
     const { store } = this.context;
+    if (this.upkeepWrites !== this.context.upkeepWrites) this.itemCache.forget();
+    this.upkeepWrites = this.context.upkeepWrites;
     const ready = this.planMadeAhead(connection, batch);
     if (ready) {
       await this.commit(connection, ready, takeAhead);
@@ -149,7 +152,7 @@ export class Committer {
 
   private async commit(connection: Connection, plan: Plan, takeAhead: RunOptions['takeAhead']): Promise<void> {
     const { transaction, unit, decided, commit } = plan;
-    const { store, totals } = this.context;
+    const { store, totals, verifier } = this.context;
     const writes = plan.statements.length > 0;
     const statements = !writes && decided.some(isReplay) ? flushStatements(store) : plan.statements;
     for (const [entry] of decided) entry.committing(commit);
@@ -161,6 +164,7 @@ export class Committer {
     } catch (error) {
       const beforeCommit = error instanceof DatabaseError && (error.statementsRun ?? Infinity) < statements.length;
       if (beforeCommit || isContention(error) || !writes) for (const [entry] of decided) entry.notCommitted();
+      if (failedWith(error, 'duplicate')) verifier.doubt(transaction.locks);
       // The check of remembered rows has no error of its own. If the cause was another, the next try will meet it.
       const stale = transaction.unverified && beforeCommit && failedWith(error, 'bad_value', 'other');
       throw stale ? new DatabaseError('conflict', 'another writer has changed an item') : error;
@@ -170,6 +174,7 @@ export class Committer {
     totals.transactions++;
     totals.commands += decided.length;
     transaction.committed?.(unit);
+    verifier.committed(unit.changedItems.keys());
     for (const [{ state }, stored] of unit.changedDeductions) {
       if (state === 'expired' && stored?.state === 'held') totals.holdsReleased++;
     }

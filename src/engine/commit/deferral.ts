@@ -1,6 +1,7 @@
 import type { Connection } from '../../db/connection.js';
+import { isOverdue } from '../../rules/shared/lifecycle.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
-import { OVERDUE_PAGE_LINES, readOverdue } from '../../store/queries.js';
+import { OVERDUE_PAGE_LINES, readDeductions, readOverdue } from '../../store/queries.js';
 import type { Store } from '../../store/store.js';
 import type { PendingCommand } from '../queue/call.js';
 import type { Batch, Job } from '../queue/job.js';
@@ -40,7 +41,12 @@ export class Deferral {
     // Each search walks over the remains of the holds released before it, so a command that needs many asks for more.
     const deferrals = refused.reduce((most, entry) => Math.max(most, entry.deferrals), 0);
     const limit = OVERDUE_PAGE_LINES * 2 ** Math.min(deferrals, DOUBLINGS_MAX);
-    const { deductionIds } = await readOverdue(connection, store, { nowMs: unit.nowMs, search, limit });
+    let { deductionIds } = await readOverdue(connection, store, { nowMs: unit.nowMs, search, limit });
+    // In a damaged database a hold's row can outlive its hold, and no release would ever remove it.
+    if (deferrals > 0 && deductionIds.length > 0) {
+      const deductions = await readDeductions(connection, store, deductionIds);
+      deductionIds = deductions.filter((deduction) => isOverdue(deduction, unit.nowMs)).map(({ id }) => id);
+    }
     if (deductionIds.length === 0) return false;
     for (const id of deductionIds) this.deductionIds.add(id);
     for (const entry of refused) entry.deferrals++;

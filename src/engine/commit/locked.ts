@@ -25,6 +25,8 @@ export class LockedStrategy implements CommitStrategy {
     const { store, cache, epochsSeen } = context;
     const queue = epochsSeen || cache !== undefined || first !== undefined;
     const loaded = await itemCache.load(connection, statements, locks, { mode: 'exclusive', queue, first, patient });
+    await context.verifier.screen(connection, loaded, locks);
+    if (loaded.damage) itemCache.forget();
     const journals = await loadJournals(connection, store, loaded);
     return {
       locks,

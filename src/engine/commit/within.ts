@@ -36,6 +36,7 @@ class WithinStrategy implements CommitStrategy {
     const locks = lockSetOf(entries);
     const loaded = await loadWithin({ inside, outside: pools.reads }, store, locks, this.thorough);
     this.oldSnapshot = loaded.oldSnapshot;
+    await context.verifier.screen(inside, loaded, locks, loaded.oldSnapshot ? pools.reads : undefined);
     if (loaded.oldSnapshot && store.flavor.frozenSnapshot && loaded.items.some(({ epoch }) => epoch !== null)) {
       throw new LastunitError(
         'transaction_aborted',
@@ -115,6 +116,7 @@ export async function runWithin(context: Context, connection: Borrowed, command:
     try {
       await connection.write((await transaction.statements(unit, decided, context.nextCommitId(unit.nowMs))) ?? []);
     } catch (error) {
+      if (failedWith(error, 'duplicate')) context.verifier.doubt(transaction.locks);
       // Somebody else has stored one of the rows since they were read. A second look finds it.
       if (failedWith(error, 'duplicate') && starts < 3 && (await connection.rewind())) continue;
       throw error;

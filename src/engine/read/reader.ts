@@ -14,7 +14,16 @@ import type {
   ListRequest,
   TotalRequest,
 } from '../../rules/requests.js';
-import type { CheckResult, Deduction, DeductionWithReturns, Item, Movement, Page, Total } from '../../rules/results.js';
+import type {
+  CheckResult,
+  Deduction,
+  DeductionWithReturns,
+  HistoryPage,
+  Item,
+  Movement,
+  Page,
+  Total,
+} from '../../rules/results.js';
 import { allocate } from '../../rules/shared/allocation.js';
 import { candidatesOf, cartOf, checkSpread } from '../../rules/shared/cart.js';
 import { isOverdue } from '../../rules/shared/lifecycle.js';
@@ -115,21 +124,27 @@ export class Reader {
   }
 
   /** The cursor is the last version given. Versions have no gaps, so a page is a range of them. */
-  async history(request: HistoryRequest, options?: CallOptions): Promise<Page<Movement> | undefined> {
+  async history(request: HistoryRequest, options?: CallOptions): Promise<HistoryPage | undefined> {
     const { cursor, limit = PAGE_ITEMS_DEFAULT, newestFirst, ...ref } = validate('history', request);
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
     const [item] = (await this.items([itemKeyOf(ref)], false, options)).values();
     if (!item) return undefined;
     const read = (first: number, last: number): Promise<Movement[]> =>
       readMovements(this.context.pools.reads, this.context.store, item, [first, last]);
+    const firstVersion = item.prunedVersion + 1;
+    const start = firstVersion > 1 ? { firstVersion } : {};
     if (newestFirst) {
       const last = Math.min(item.version, Number(cursor ?? Infinity) - 1);
-      const first = Math.max(1, last - limit + 1);
-      return { items: (await read(first, last)).reverse(), next: first > 1 ? String(first) : null };
+      const first = Math.max(firstVersion, last - limit + 1);
+      return {
+        items: (await read(first, last)).reverse(),
+        next: first > firstVersion ? String(first) : null,
+        ...start,
+      };
     }
-    const first = Number(cursor ?? 0) + 1;
+    const first = Math.max(firstVersion, Number(cursor ?? 0) + 1);
     const last = Math.min(item.version, first + limit - 1);
-    return { items: await read(first, last), next: last < item.version ? String(last) : null };
+    return { items: await read(first, last), next: last < item.version ? String(last) : null, ...start };
   }
 
   async getDeduction(request: { id: string }, options?: CallOptions): Promise<DeductionWithReturns | undefined> {
@@ -191,7 +206,7 @@ export class Reader {
     const cart = cartOf(given, sourcing.from !== undefined);
     checkSpread(cart, sourcing.from);
     const candidates = new Map(candidatesOf(cart, sourcing.from).map((candidate) => [candidate.key, candidate]));
-    for (let settled = stale; ; ) {
+    for (let settled = stale, released = ''; ; ) {
       const items = await this.items([...candidates.values()], stale, options);
       const { lines, shortages } = allocate(items, cart, sourcing);
       const fits = shortages.length === 0;
@@ -207,7 +222,9 @@ export class Reader {
         options,
       );
       // Even with none left, somebody may have released one since the items were read.
-      settled = deductionIds.length === 0;
+      // The same ids come back only from hold rows that have outlived their holds, in a damaged database.
+      settled = deductionIds.length === 0 || deductionIds.join('\n') === released;
+      released = deductionIds.join('\n');
     }
   }
 

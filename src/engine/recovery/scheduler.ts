@@ -1,6 +1,6 @@
 import { backoff } from '../../db/backoff.js';
 import { DatabaseError, failedWith, isMisconfiguration, messageOf } from '../../db/failure.js';
-import type { LastunitError } from '../../rules/errors.js';
+import { CorruptError, LastunitError } from '../../rules/errors.js';
 import type { ItemKey } from '../../rules/keys.js';
 import { LOCK_WAIT_SHORT_MS } from '../../store/flavors/flavor.js';
 import { lockedItems } from '../../store/load.js';
@@ -18,6 +18,8 @@ const itemsOf = (entries: PendingCommand[]): ItemKey[] => [...lockSetOf(entries)
 
 /** The first failure may be only a connection that died while it was idle. */
 const OUTAGES_MAX = 2;
+/** Each try reads the rows anew, so no rival can make one command meet a duplicate key this often. */
+const DUPLICATES_MAX = 10;
 /** How long an item is remembered as held after its last command. */
 const BLOCKED_MS_MAX = 30_000;
 /** More items than this are taken to be held by one transaction, such as another process's large batch. */
@@ -37,6 +39,7 @@ export class Scheduler {
   private readonly contendedLane: Lane = new Lane((lane, batch) => this.attempt(lane, batch));
   private readonly blocked = new Map<string, { lane: Lane; usedAtMs: number }>();
   private readonly committer: Committer;
+  private readonly duplicates = new WeakMap<PendingCommand, number>();
 
   constructor(
     private readonly context: Context,
@@ -125,6 +128,13 @@ export class Scheduler {
       return this.isolate(lane, batch).catch((cause: unknown) => this.weatherOutage(lane, batch.jobs, cause));
     }
     if (!failedWith(error, 'conflict', 'duplicate', 'lock_timeout')) return this.halve(batch, error);
+    const [lone] = error.kind === 'duplicate' && batch.entries.length === 1 ? batch.entries : [];
+    if (lone) {
+      const times = (this.duplicates.get(lone) ?? 0) + 1;
+      this.duplicates.set(lone, times);
+      if (times >= DUPLICATES_MAX)
+        return this.halve(batch, new CorruptError('database', `a row is in the way (${error.message})`));
+    }
     // A clash that keeps coming back is one command's.
     if (++lane.failures > 8 && batch.entries.length > 1 && error.kind !== 'lock_timeout')
       return this.halve(batch, error);
@@ -224,7 +234,8 @@ export class Scheduler {
       logger.error({ command: lone.command.type, reason: messageOf(error) }, 'A command failed');
       const why = `The command failed on the database at ${pools.main.label}: ${messageOf(error)}`;
       const mendable = error instanceof DatabaseError && error.remedy && lone.inDoubtCommits === 0;
-      lone.settle(mendable ? pools.main.errorFor(error) : new GivingUp(why, error).errorFor(lone));
+      if (error instanceof LastunitError && error.code === 'corrupt' && lone.inDoubtCommits === 0) lone.settle(error);
+      else lone.settle(mendable ? pools.main.errorFor(error) : new GivingUp(why, error).errorFor(lone));
     } else this.retryLane.entriesMax = Math.ceil(entries.length / 2);
     this.retryLane.pushFront(jobs);
   }

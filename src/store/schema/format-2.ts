@@ -29,6 +29,14 @@ export const newTables = ({ name, word, integer, text }: Types): ByTable<string>
       tag ${name} NOT NULL,
       ids ${text},
       PRIMARY KEY (kind, name, created_ms, tag)`,
+  checkpoints: `sku ${name} NOT NULL,
+      location ${name} NOT NULL,
+      version ${integer} NOT NULL,
+      available ${integer} NOT NULL,
+      held ${integer} NOT NULL,
+      issued ${integer} NOT NULL,
+      last_count_version ${integer} NOT NULL,
+      PRIMARY KEY (sku, location)`,
   backfills: `name ${word} NOT NULL, rows_done ${integer} NOT NULL, last_key ${text}, PRIMARY KEY (name)`,
 });
 
@@ -69,6 +77,7 @@ export const changedTables = ({ name, word, integer, text }: Types): ByTable<Tab
     add: { changed_ms: integer, details: text },
   },
   movements: { add: { order_ms: integer } },
+  owners: { add: { pruned: integer } },
   returns: { add: { to_location: name, digest: word } },
 });
 

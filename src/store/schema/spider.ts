@@ -20,6 +20,7 @@ const SHARD_KEYS: Record<keyof Tables, string> = {
   items: 'sku',
   movements: 'sku',
   journal: 'sku',
+  checkpoints: 'sku',
   owners: 'sku',
   deductions: 'id',
   returns: 'deduction_id',
