@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { behaviourSuite, libraryWay } from '../behaviour/index.js';
 import { findingSuite } from '../finding/suite.js';
 import { canRun, type PgBouncer, pgbouncerProgram, serverKinds, startPgBouncer } from '../servers/index.js';
+import { upkeepSuite } from '../upkeep/suite.js';
 
 describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbouncerProgram))('a pooler', () => {
   let pooler: PgBouncer;
@@ -13,4 +14,5 @@ describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbounce
   const way = libraryWay('PgBouncer', () => pooler.createDatabase());
   behaviourSuite(way);
   findingSuite(way);
+  upkeepSuite('PgBouncer', () => pooler.createDatabase());
 });

@@ -3,6 +3,7 @@ import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite, modelSuite, type Way } from '../behaviour/index.js';
 import { findingSuite } from '../finding/suite.js';
 import { canRun, createDatabase, type RedisServer, redisProgram, serverKinds, startRedis } from '../servers/index.js';
+import { upkeepSuite } from '../upkeep/suite.js';
 
 describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (kind) => {
   let redis: RedisServer;
@@ -11,13 +12,13 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (
   });
   afterAll(() => redis?.kill());
 
+  const openCached = (url?: string) => openEngine({ url, cache: redis.url }, { busyPerSecond: 0 });
   const way: Way = {
     name: 'every item in the cache tier',
     serialGaps: true,
     async open() {
       const { url, drop } = await createDatabase(kind);
-      const open = () => openEngine({ url, cache: redis.url }, { busyPerSecond: 0 });
-      const [stock, rival] = await Promise.all([open(), open()]);
+      const [stock, rival] = await Promise.all([openCached(url), openCached(url)]);
       const close = async () => {
         await Promise.all([stock.close(), rival.close()]);
         await drop();
@@ -28,5 +29,6 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (
   };
   behaviourSuite(way);
   findingSuite(way);
+  upkeepSuite('the cache tier', () => createDatabase(kind), { open: ({ url }) => openCached(url) });
   modelSuite(way, { runs: 10 });
 });

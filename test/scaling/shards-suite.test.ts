@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { behaviourSuite, libraryWay, modelSuite } from '../behaviour/index.js';
 import { findingSuite } from '../finding/suite.js';
 import { canRun, serverKinds } from '../servers/index.js';
+import { upkeepSuite } from '../upkeep/suite.js';
 import { type SpiderCluster, spiderProgram, startSpider } from './spider-cluster.js';
 
 describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram))('shards', () => {
@@ -14,5 +15,6 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
   const way = libraryWay('Spider', () => cluster.createDatabase());
   behaviourSuite(way);
   findingSuite(way);
+  upkeepSuite('Spider', () => cluster.createDatabase());
   modelSuite(way, { runs: 6 });
 });

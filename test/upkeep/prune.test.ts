@@ -6,13 +6,8 @@ import { atOnce, DONE, LATER, lines, REPLAYED, refused } from '../behaviour/shop
 import { commandsOn } from '../cli/run.js';
 import { databaseKinds, runSql, temporaryDir, until } from '../servers/index.js';
 import { ending, expectSound, open, stocked } from '../stock/fixture.js';
-
-/** A time after all that has happened, and before all that will. */
-async function boundary(): Promise<Date> {
-  const ms = Date.now() + 10;
-  await until('the clock to move on', async () => Date.now() > ms + 10);
-  return new Date(ms);
-}
+import { boundary } from './boundary.js';
+import { upkeepSuite } from './suite.js';
 
 const idsOf = async (stock: Stock, filter = {}) => (await stock.listDeductions(filter)).items.map(({ id }) => id);
 
@@ -131,6 +126,8 @@ describe.each(databaseKinds)('pruning on %s', (kind) => {
     await expectSound(stock);
   });
 });
+
+upkeepSuite('SQLite in memory', async () => ({ url: 'sqlite::memory:', drop: async () => {} }), { reachable: false });
 
 test('pruning leaves a broken ledger for the audit to find', async () => {
   const { url, stock, shop } = await stocked('sqlite', { X: 10 });
