@@ -1,27 +1,37 @@
 import { request } from 'undici';
-import type { Answer, Command, History, Level, Place, Try } from './checker/history.js';
+import type { Answer, Command, History, Level, Order, Place, Try } from './checker/history.js';
 
 /** A little longer than the services' own deadline, so that both kinds of giving up are met. */
 const ANSWER_WAIT_MS = 2500;
 
+const COLLECTIONS = {
+  deduct: 'deductions',
+  adjust: 'adjustments',
+  count: 'counts',
+  configure: 'configurations',
+  giveBack: 'returns',
+  amend: 'amendments',
+  ship: 'shipments',
+};
+
+/** The last two are the till's. */
+const UNDONE = ['unavailable', 'overloaded', 'transaction_aborted', 'rolled_back'];
+
 function routeOf(command: Command): [path: string, body: object] {
-  const { type, id, ...rest } = command;
-  if (command.type === 'confirm' || command.type === 'cancel') return [`deductions/${id}/${type}`, rest];
-  if (command.type === 'giveBack') {
-    return [`deductions/${command.deductionId}/returns`, { id, lines: command.lines, restock: command.restock }];
-  }
-  return [{ adjust: 'adjustments', count: 'counts', deduct: 'deductions' }[command.type], { id, ...rest }];
+  const { type, id, deductionId, ...rest } = { deductionId: undefined, ...command };
+  if (type === 'confirm' || type === 'cancel') return [`deductions/${id}/${type}`, rest];
+  return [`${deductionId ? `deductions/${deductionId}/` : ''}${COLLECTIONS[type]}`, { id, ...rest }];
 }
 
 function outcomeOf(answer: Answer | undefined): Try['outcome'] {
   if (!answer || answer.code === 'outcome_unknown') return 'unknown';
-  if (answer.code === 'unavailable' || answer.code === 'overloaded') return 'undone';
+  if (UNDONE.includes(answer.code ?? '')) return 'undone';
   return answer.ok ? 'acknowledged' : 'refused';
 }
 
 /** Speaks plain HTTP, never repeats a request by itself, and writes every exchange down. */
 export class Caller {
-  readonly history: History = { tries: [], reads: [] };
+  readonly history: History = { tries: [], reads: [], feeds: [] };
 
   constructor(private readonly waitMs: number = ANSWER_WAIT_MS) {}
 
@@ -39,6 +49,14 @@ export class Caller {
     return tries;
   }
 
+  async sendWithin(tillUrl: string, command: Command, order: Order): Promise<Try[]> {
+    const startMs = performance.now();
+    const answer = await this.exchange<Answer>(tillUrl, 'orders', { command, order });
+    const attempt: Try = { command, order, startMs, endMs: performance.now(), answer, outcome: outcomeOf(answer) };
+    this.history.tries.push(attempt);
+    return [attempt];
+  }
+
   async read(url: string, place: Place): Promise<Level | undefined> {
     const startMs = performance.now();
     const level = await this.exchange<Level>(url, `stock/${place.sku}?location=${place.location}`);
@@ -47,7 +65,7 @@ export class Caller {
     return level;
   }
 
-  private exchange<Reply>(url: string, path: string, body?: object): Promise<Reply | undefined> {
+  exchange<Reply>(url: string, path: string, body?: object): Promise<Reply | undefined> {
     const post = body && {
       method: 'POST',
       headers: { 'content-type': 'application/json' },

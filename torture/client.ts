@@ -1,14 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Caller } from './caller.js';
-import type { Command, Deduct, Place, Try } from './checker/history.js';
+import { type Command, type Deduct, ENDINGS, type Try } from './checker/history.js';
 import type { Random } from './random.js';
-
-const at = (sku: string, location = ''): Place => ({ sku, location });
-export const HOT: Place[] = [at('ticket'), at('console')];
-const COUPON = at('coupon');
-const SHELF: Place[] = [...HOT, at('mug'), at('mug', 'north'), at('Mug'), at('lamp')];
-export const ITEMS: Place[] = [...SHELF, COUPON];
-const RECENT_MAX = 60;
+import { COUNTED, HOT, Trade } from './trade.js';
 
 /** What the clients share. */
 export interface Shop {
@@ -18,41 +12,71 @@ export interface Shop {
   /** Only plain sales of the hot items, which is what brings on the engine's fastest paths. */
   rush: boolean;
   open: boolean;
-  /** Any client may follow these up, even before they are answered. */
   recent: Deduct[];
 }
 
 /** Sends random commands until the shop closes, and treats failures in every way that a real caller might. */
 export class Client {
-  private ids = 0;
+  private readonly trade: Trade;
 
+  /** With `tillUrl`, it sends each command there, to be run in a transaction that ends at random. */
   constructor(
-    private readonly name: string,
+    name: string,
     private readonly shop: Shop,
     private readonly random: Random,
-  ) {}
+    private readonly tillUrl?: string,
+  ) {
+    this.trade = new Trade(name, shop.recent, random);
+  }
 
   async run(): Promise<void> {
-    const { shop, random } = this;
+    const { shop, random, trade } = this;
     while (shop.open) {
-      if (!shop.rush && random.percent(12)) await this.stocktake();
+      const roll = shop.rush ? Infinity : random.between(1, 100);
+      if (roll <= 14) await this.stocktake();
+      else if (roll <= 30) await this.seeOrderThrough();
       else {
-        const length = random.percent(30) ? random.between(2, 16) : 1;
-        await this.deliver(Array.from({ length }, () => (shop.rush ? this.sale(HOT) : this.anyCommand())));
+        const length = !this.tillUrl && random.percent(30) ? random.between(2, 16) : 1;
+        await this.deliver(Array.from({ length }, () => (shop.rush ? trade.sale(HOT) : trade.any())));
       }
     }
   }
 
-  private async deliver(commands: Command[]): Promise<void> {
+  /** Its steps go a few at a time, so that they race one another as well as those of other clients. */
+  private async seeOrderThrough(): Promise<void> {
+    const { random, trade } = this;
+    const sale = trade.furnitureSale(random.percent(75));
+    const [first] = await this.deliver([sale]);
+    if (first?.outcome === 'refused') return;
+    for (let rounds = random.between(1, 3); rounds > 0; rounds--) {
+      await Promise.all(Array.from({ length: random.between(1, 3) }, () => this.deliver([trade.followUp(sale)])));
+    }
+    if (!sale.shipLater) return;
+    if (sale.holdSeconds) await this.deliver([{ type: 'confirm', id: sale.id }]);
+    const [shipment] = await this.deliver([trade.shipment(sale, true)]);
+    if (shipment?.answer?.code === 'insufficient_stock') await this.deliver([{ type: 'cancel', id: sale.id }]);
+  }
+
+  /** Gives the last tries. A duplicate always goes to a service. */
+  private async deliver(commands: Command[]): Promise<Try[]> {
     const { shop, random } = this;
-    const send = (sent: Command[]): Promise<Try[]> => shop.caller.send(random.pick(shop.urls()), sent);
+    let tries: Try[] = [];
     for (let pending = commands; pending.length > 0 && shop.open; ) {
-      const duplicate = random.percent(shop.rush ? 1 : 10) && send(pending);
-      const tries = await send(pending);
+      const duplicate = random.percent(shop.rush ? 1 : 10) && shop.caller.send(random.pick(shop.urls()), pending);
+      tries = await this.send(pending);
       await duplicate;
       pending = tries.flatMap((attempt) => this.sequelOf(attempt));
-      if (pending.length > 0) await sleep(random.between(5, 80));
+      if (pending.length > 0 || !tries[0]?.answer) await sleep(random.between(5, 80));
     }
+    return tries;
+  }
+
+  private send(commands: Command[]): Promise<Try[]> {
+    const { shop, random, tillUrl } = this;
+    if (!tillUrl) return shop.caller.send(random.pick(shop.urls()), commands);
+    const ending = random.percent(30) ? 'commit' : random.pick(ENDINGS);
+    const order = { id: this.trade.newId(), ending, afterMs: random.pick([0, 1, 2, 4, 8, 16]) };
+    return shop.caller.sendWithin(tillUrl, commands[0] as Command, order);
   }
 
   /** Some tries are the last, since a retry that succeeds would hide what they did. */
@@ -66,51 +90,8 @@ export class Client {
 
   private async stocktake(): Promise<void> {
     const { shop, random } = this;
-    const place = random.pick(SHELF);
+    const place = random.pick(COUNTED);
     const level = await shop.caller.read(random.pick(shop.urls()), place);
-    if (!level || random.percent(50)) return;
-    const guard = random.pick([{}, { ifVersion: level.version }, { asOfVersion: level.version }]);
-    const lines = [{ ...place, onHand: random.between(0, 25), ...guard }];
-    await this.deliver([{ type: 'count', id: this.newId(), lines }]);
-  }
-
-  private anyCommand(): Command {
-    const { shop, random } = this;
-    const roll = random.between(1, 100);
-    if (roll <= 20 || shop.recent.length === 0) return this.sale(SHELF);
-    if (roll <= 35) return this.sale(SHELF, { holdSeconds: random.between(1, 2) });
-    if (roll <= 43) {
-      const lines = [{ ...COUPON, quantity: 1, ownerLimit: 2 }];
-      return this.sale(SHELF, { lines, owner: `owner-${random.between(1, 20 + (this.ids >> 1))}` });
-    }
-    if (roll <= 53) {
-      const deltaOf = (): number => (random.percent(80) ? random.between(1, 8) : -random.between(1, 8));
-      const lines = random.some(ITEMS, 3).map((place) => ({ ...place, delta: deltaOf() }));
-      return { type: 'adjust', id: this.newId(), lines };
-    }
-    const earlier = random.pick(shop.recent);
-    const { id } = earlier;
-    if (roll <= 68) return { type: 'confirm', id };
-    if (roll <= 78) return { type: 'cancel', id, ifHeld: random.percent(40) };
-    if (roll <= 81)
-      return { ...earlier, lines: earlier.lines.map((line) => ({ ...line, quantity: line.quantity + 1 })) };
-    const lines = random.some(earlier.lines, 2).map(({ sku, location }) => {
-      return { sku, location, quantity: random.between(1, 2) };
-    });
-    return { type: 'giveBack', id: this.newId(), deductionId: id, lines, restock: random.percent(80) };
-  }
-
-  private sale(places: Place[], terms: Partial<Deduct> = {}): Deduct {
-    const { shop, random } = this;
-    const lines = random
-      .some(places, random.between(1, 3))
-      .map((place) => ({ ...place, quantity: random.between(1, 3) }));
-    const sale: Deduct = { type: 'deduct', id: this.newId(), lines, ...terms };
-    if (shop.recent.push(sale) > RECENT_MAX) shop.recent.shift();
-    return sale;
-  }
-
-  private newId(): string {
-    return `${this.name}-${++this.ids}`;
+    if (level && random.percent(60)) await this.deliver([this.trade.count(place, level)]);
   }
 }

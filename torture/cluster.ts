@@ -1,65 +1,95 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
-  createDatabase,
   type DatabaseKind,
-  type DatabaseServer,
   type RedisServer,
-  startDatabase,
+  runSql,
   startProxy,
   startRedis,
   type TcpProxy,
   until,
 } from '../test/servers/index.js';
+import type { Backend } from './backends/backend.js';
+import { startShards } from './backends/shards.js';
+import { startPooled, startSingle } from './backends/single.js';
+import { startWithStandby } from './backends/standby.js';
 import { check } from './checker/check.js';
 import type { Violation } from './checker/evidence.js';
 import type { History } from './checker/history.js';
-import { countRows, readTables } from './checker/tables.js';
-import { Service } from './service.js';
+import { countRows, ORDERS, readTables } from './checker/tables.js';
+import type { Follower } from './follower.js';
+import { type Launch, Service } from './service.js';
 
 export const PROJECT = fileURLToPath(new URL('..', import.meta.url));
 
 export interface Setup {
   kind: DatabaseKind;
   cache: boolean;
+  /** In place of one server that is reached directly. */
+  layout?: 'pgbouncer' | 'standby' | 'shards';
 }
 
-export const nameOf = ({ kind, cache }: Setup): string => (cache ? `${kind}+redis` : kind);
+export const nameOf = ({ kind, cache, layout }: Setup): string =>
+  [kind, layout, cache && 'redis'].filter(Boolean).join('+');
 
 /** Services, their database and their Redis, all private to this run and on loopback. */
 export interface Cluster {
-  /** The database, with no proxy in between. */
-  url: string;
-  server?: DatabaseServer;
+  backend: Backend;
   redis?: RedisServer;
   services: Service[];
+  /** The applications that use `within`. */
+  tills: Service[];
 }
 
-/** `root` holds the build that the services run. */
-export async function startCluster({ kind, cache }: Setup, root: string, size: number): Promise<Cluster> {
-  const server = kind === 'sqlite' ? undefined : await startDatabase(kind);
-  const { url } = await (server?.createDatabase() ?? createDatabase('sqlite'));
+/** `root` holds the build that the services and the tills run. */
+export async function startCluster(
+  { kind, cache, layout }: Setup,
+  root: string,
+  sizes: { services: number; tills: number },
+): Promise<Cluster> {
+  const program = join(root, 'dist/cli/main.js');
+  const layouts = { pgbouncer: startPooled, standby: startWithStandby, shards: () => startShards(program) };
+  const backend = await (layout ? layouts[layout]() : startSingle(kind));
+  await runSql(backend.url, `CREATE TABLE ${ORDERS} (id VARCHAR(64) PRIMARY KEY)`);
   const redis = cache ? await startRedis() : undefined;
+
+  const serve: Launch = (port, database, cacheUrl) => [
+    ...[program, 'serve', '--port', port, '--deadline-ms', '2000', '--db', database],
+    ...(cacheUrl ? ['--cache', cacheUrl] : []),
+  ];
+  const till: Launch = (port, database, cacheUrl) => [
+    ...['--import', import.meta.resolve('tsx'), join(PROJECT, 'torture/till.ts'), root, port, database],
+    ...(cacheUrl ? [cacheUrl] : []),
+  ];
   const proxyTo = async (target?: string): Promise<TcpProxy | undefined> => (target ? startProxy(target) : undefined);
-  const start = async (): Promise<Service> => {
-    const links = { database: await proxyTo(server && url), redis: await proxyTo(redis?.url) };
-    return Service.start(join(root, 'dist/cli/main.js'), url, links);
+  const start = async (launch: Launch): Promise<Service> => {
+    const database = await proxyTo(kind === 'sqlite' ? undefined : backend.url);
+    return Service.start(launch, backend.url, { database, redis: await proxyTo(redis?.url) });
   };
-  return { url, server, redis, services: await Promise.all(Array.from({ length: size }, start)) };
+  const startMany = (length: number, launch: Launch): Promise<Service[]> =>
+    Promise.all(Array.from({ length }, () => start(launch)));
+  const [services, tills] = await Promise.all([startMany(sizes.services, serve), startMany(sizes.tills, till)]);
+  return { backend, redis, services, tills };
 }
 
-/** Lets the cluster come to rest, stops it, and checks the history against its database. */
-export async function judge({ url, server, redis, services }: Cluster, history: History): Promise<Violation[]> {
+/** Lets the cluster come to rest and the followers catch up, stops it, and checks the history against its database. */
+export async function judge(cluster: Cluster, history: History, followers: Follower[]): Promise<Violation[]> {
+  const { backend, redis, services, tills } = cluster;
+  const { url } = backend;
   const troubles: string[] = [];
-  const atRest = async (): Promise<boolean> =>
-    (await countRows(url, 'holds')) + (await countRows(url, 'journal')) === 0;
-  await Promise.all(services.map((service) => service.proveAlive()));
-  await until('overdue holds to be released and the journal folded', atRest, 30_000).catch((error: Error) =>
-    troubles.push(error.message),
-  );
-  await Promise.all(services.map((service) => service.stop()));
+  const expect = (what: string, ask: () => Promise<boolean>): Promise<unknown> =>
+    until(what, ask, 30_000).catch((error: Error) => troubles.push(error.message));
+  await Promise.all([...services, ...tills].map((service) => service.proveAlive()));
+  await Promise.all(tills.map((till) => till.stop()));
+  await Promise.all(services.slice(1).map((service) => service.stop()));
+  const last = services[0] as Service;
+  await expect('overdue holds to be released and the journal folded', async () => {
+    return (await countRows(url, 'holds')) + (await countRows(url, 'journal')) === 0;
+  });
+  for (const follower of followers) await expect('a follower to catch up', () => follower.hasCaughtUp(last.url));
+  await last.stop();
   const tables = await readTables(url);
-  await Promise.all([server?.stop(), redis?.stop()]);
-  troubles.push(...services.flatMap((service) => service.troubles));
+  await Promise.all([backend.stop(), redis?.stop()]);
+  troubles.push(...[...services, ...tills].flatMap((service) => service.troubles));
   return [...check(history, tables), ...troubles.map((detail): Violation => ({ rule: 'service', detail }))];
 }

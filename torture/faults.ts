@@ -3,13 +3,7 @@ import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
-import {
-  type DatabaseServer,
-  type Fault as ProxyFault,
-  type RedisServer,
-  type TcpProxy,
-  until,
-} from '../test/servers/index.js';
+import type { Fault as ProxyFault, RedisServer, TcpProxy } from '../test/servers/index.js';
 import { COMMITTING } from './checker/tables.js';
 import type { Cluster } from './cluster.js';
 import type { Random } from './random.js';
@@ -26,7 +20,7 @@ export interface Fault {
   strike(random: Random): Promise<boolean>;
 }
 
-const fault = (name: string, weight: number, strike: Fault['strike']): Fault => ({ name, weight, strike });
+export const fault = (name: string, weight: number, strike: Fault['strike']): Fault => ({ name, weight, strike });
 
 /** Strikes the next chunk that matches, if one comes soon. */
 export async function trap(proxy: TcpProxy, pattern: RegExp, how: ProxyFault, waitMs = TRAP_WAIT_MS): Promise<boolean> {
@@ -68,17 +62,17 @@ async function holdBack(proxy: TcpProxy, pattern: RegExp, meanwhile: () => Promi
   return struck;
 }
 
-function databaseLinkFaults(service: Service, link: TcpProxy): Fault[] {
+function databaseLinkFaults(service: Service, link: TcpProxy, commit: RegExp): Fault[] {
   return [
-    fault('database connection cut before COMMIT', 5, () => trap(link, COMMITTING, 'cutBefore')),
-    fault('database connection cut during COMMIT', 3, () => trap(link, COMMITTING, 'cutAfter')),
+    fault('database connection cut before COMMIT', 5, () => trap(link, commit, 'cutBefore')),
+    fault('database connection cut during COMMIT', 3, () => trap(link, commit, 'cutAfter')),
     fault('database connection cut after COMMIT', 5, async () => {
-      const struck = await trap(link, COMMITTING, 'dropReplies');
+      const struck = await trap(link, commit, 'dropReplies');
       if (struck) await sleep(40).then(link.cutAll);
       return struck;
     }),
     fault('COMMIT delivered after its service was killed', 1, async () => {
-      const struck = await holdBack(link, COMMITTING, () => service.kill().then(() => sleep(100)));
+      const struck = await holdBack(link, commit, () => service.kill().then(() => sleep(100)));
       if (struck) await service.revive();
       return struck;
     }),
@@ -103,7 +97,8 @@ async function fillDisk({ server }: Service, random: Random): Promise<boolean> {
   return /disk/.test(server.output().slice(logged));
 }
 
-export function serviceFaults(service: Service): Fault[] {
+/** `commit` matches what the process sends to commit. */
+export function serviceFaults(service: Service, commit: RegExp = COMMITTING): Fault[] {
   const { front, links } = service;
   return [
     fault('SIGKILL of a service', 2, async () => {
@@ -116,7 +111,7 @@ export function serviceFaults(service: Service): Fault[] {
     fault('client connection cut before the answer', 3, () => trap(front, /^POST/, 'cutAfter')),
     fault('request delivered late', 1, (random) => holdBack(front, /^POST/, () => sleep(random.pick([300, 2800])))),
     ...(links.database
-      ? databaseLinkFaults(service, links.database)
+      ? databaseLinkFaults(service, links.database, commit)
       : [fault('full disk', 6, (random) => fillDisk(service, random))]),
     ...(links.redis ? redisLinkFaults(links.redis) : []),
   ];
@@ -129,22 +124,9 @@ export function longFreeze(service: Service, link: TcpProxy): Fault {
   );
 }
 
-/** PostgreSQL's backends are processes of their own. Their parent is stopped first, so that the list stays true. */
-async function killDatabase(server: DatabaseServer): Promise<void> {
-  process.kill(server.pid, 'SIGSTOP');
-  const { stdout } = server.kind === 'postgres' ? await run('pgrep', ['-P', String(server.pid)]) : { stdout: '' };
-  for (const pid of [...(stdout.match(/\d+/g) ?? []).map(Number), server.pid]) process.kill(pid, 'SIGKILL');
-  await server.exited();
-  await until('the database to start again', () => server.restart().then(() => true), 180_000);
-}
-
 export async function tellRedis({ url }: RedisServer, command: string, ...args: string[]): Promise<unknown> {
   const client = new Redis(url);
   return client.call(command, ...args).finally(() => client.disconnect());
-}
-
-export function databaseFaults({ server }: Cluster): Fault[] {
-  return server ? [fault('SIGKILL of the database', 1, () => killDatabase(server).then(() => true))] : [];
 }
 
 export function redisFaults({ redis }: Cluster): Fault[] {

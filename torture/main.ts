@@ -11,6 +11,9 @@ import { runStorm } from './storm.js';
 const SETUPS: Setup[] = [
   { kind: 'sqlite', cache: false },
   ...(['mariadb', 'postgres', 'mysql'] as const).flatMap((kind) => [false, true].map((cache) => ({ kind, cache }))),
+  { kind: 'postgres', cache: false, layout: 'pgbouncer' },
+  { kind: 'postgres', cache: false, layout: 'standby' },
+  { kind: 'mariadb', cache: false, layout: 'shards' },
 ];
 const OLD_SNAPSHOT = 'old-snapshot';
 const NAMES = [...SETUPS.map(nameOf), OLD_SNAPSHOT];

@@ -5,6 +5,7 @@ import type { Command } from './checker/history.js';
 import { countRows, FOLD_SEARCH } from './checker/tables.js';
 import { judge, startCluster } from './cluster.js';
 import { tellRedis, trap } from './faults.js';
+import { Follower } from './follower.js';
 import type { Service } from './service.js';
 
 const ITEM = { sku: 'ticket', location: '' };
@@ -19,7 +20,7 @@ const sale = (id: string, quantity: number): Command => ({ type: 'deduct', id, l
  * Random faults miss this, since a fold ends the epoch sooner than Redis restarts. Here the fold is held back.
  */
 export async function runOldSnapshot(root: string): Promise<Violation[]> {
-  const cluster = await startCluster({ kind: 'mariadb', cache: true }, root, 1);
+  const cluster = await startCluster({ kind: 'mariadb', cache: true }, root, { services: 1, tills: 0 });
   const redis = cluster.redis as RedisServer;
   const service = cluster.services[0] as Service;
   const link = service.links.database as TcpProxy;
@@ -37,8 +38,9 @@ export async function runOldSnapshot(root: string): Promise<Violation[]> {
   await redis.restart();
   const clients = async (): Promise<string> => String(await tellRedis(redis, 'INFO', 'clients'));
   await until('the service to reach Redis again', async () => /connected_clients:2\b/.test(await clients()));
-  if ((await countRows(cluster.url, 'journal')) !== 2) throw new Error('The last sales are not waiting in the journal');
+  if ((await countRows(cluster.backend.url, 'journal')) !== 2)
+    throw new Error('The last sales are not waiting in the journal');
   await send(sale('one-too-many', 1));
   link.thaw();
-  return judge(cluster, caller.history);
+  return judge(cluster, caller.history, [new Follower(caller)]);
 }

@@ -91,4 +91,54 @@ export const PLANTS: Plant[] = [
     rule: 'order',
     patches: [['rules/fold.js', 'first.serial - second.serial', 'second.serial - first.serial']],
   },
+  {
+    name: "a backorder before another location's stock",
+    on: SQLITE,
+    rule: 'misallocated',
+    patches: [['rules/shared/allocation.js', 'of [false, true]', 'of [true]']],
+  },
+  {
+    name: 'an amendment that cuts returned units',
+    on: SQLITE,
+    rule: 'over-returned',
+    patches: [['rules/shared/difference.js', ': stillOut(line)', ': line.quantity'], NO_ASSERTIONS],
+  },
+  {
+    name: 'a shipment of an unpaid hold',
+    on: SQLITE,
+    rule: 'over-shipped',
+    patches: [
+      ['rules/commands/ship.js', "deduction.state === 'held'", '$& && !deduction.details?.shipLater'],
+      NO_ASSERTIONS,
+    ],
+  },
+  {
+    name: 'safety stock sold',
+    on: SQLITE,
+    rule: 'oversold',
+    patches: [['rules/shared/levels.js', 'Math.max(0, floor)', '0']],
+  },
+  {
+    name: 'a feed that skips late commits',
+    on: POSTGRES,
+    rule: 'feed',
+    // The sequencer keeps its place in the outbox, as one that polls by time would.
+    patches: [
+      ['engine/feed/sequencer.js', "reachesEnd ? '' : (page.at(-1)?.id ?? '')", 'page.at(-1)?.id ?? afterId'],
+      ['engine/feed/sequencer.js', "afterId === '' && reachesEnd", 'reachesEnd'],
+    ],
+  },
+  {
+    name: 'a command that outlives its transaction',
+    on: { kind: 'mariadb', cache: false },
+    rule: 'torn',
+    // The caller's ROLLBACK no longer waits for the command.
+    patches: [['db/borrow/turns.js', 'held.get(connection) !== this', 'true']],
+  },
+  {
+    name: 'a commit that does not wait for the standby',
+    on: { ...POSTGRES, layout: 'standby' },
+    rule: 'lost',
+    patches: [['db/postgres/driver.js', "nullif(current_setting('synchronous_commit'), 'off')", "'local'"]],
+  },
 ];

@@ -1,5 +1,6 @@
 import type { Violation } from './checker/evidence.js';
 import { commandKey } from './checker/history.js';
+import { sum } from './checker/levels.js';
 import type { Verdict } from './storm.js';
 
 const SHOWN_PER_RULE_MAX = 5;
@@ -10,14 +11,12 @@ export interface Tally {
   figures: number[];
 }
 
-const sum = (numbers: Iterable<number>): number => [...numbers].reduce((total, number) => total + number, 0);
-
 export function table(header: string[], rows: (string | number)[][]): string {
   const lines = [header, header.map(() => '---'), ...rows];
   return lines.map((cells) => `| ${cells.map((cell) => cell.toLocaleString('en-US')).join(' | ')} |`).join('\n');
 }
 
-export function tallyOf(setup: string, { history: { tries }, faults, cacheSales, violations }: Verdict): Tally {
+export function tallyOf(setup: string, { history: { tries, feeds }, faults, cacheSales, violations }: Verdict): Tally {
   const acknowledged = tries.filter(({ outcome }) => outcome === 'acknowledged');
   const figures = [
     sum(faults.values()),
@@ -25,6 +24,9 @@ export function tallyOf(setup: string, { history: { tries }, faults, cacheSales,
     new Set(acknowledged.map(({ command }) => commandKey(command))).size,
     tries.filter(({ answer }) => answer?.code === 'insufficient_stock').length,
     tries.filter(({ outcome }) => outcome === 'unknown').length,
+    tries.filter(({ order }) => order).length,
+    tries.filter(({ answer }) => answer?.interrupted).length,
+    feeds[0]?.length ?? 0,
     cacheSales,
     violations.length,
   ];
@@ -39,6 +41,9 @@ export function tablesOf(tallies: Tally[]): string {
     'Commands acknowledged',
     'Shortages',
     'Unknown outcomes',
+    '`within` tries',
+    'Ended mid-call',
+    'Events',
     'Cache sales',
     'Violations',
   ];

@@ -6,7 +6,10 @@ interface Links {
   redis?: TcpProxy;
 }
 
-/** One `lastunit serve` process, with a proxy of its own on every connection. */
+/** Gives Node's arguments. */
+export type Launch = (port: string, databaseUrl: string, cacheUrl?: string) => string[];
+
+/** One process of `lastunit serve` or of the till, with a proxy of its own on every connection. */
 export class Service {
   /** What went wrong that no fault excuses. */
   readonly troubles: string[] = [];
@@ -21,11 +24,10 @@ export class Service {
     this.watch();
   }
 
-  static async start(program: string, databaseUrl: string, links: Links): Promise<Service> {
-    const stores = ['--db', links.database?.url ?? databaseUrl, ...(links.redis ? ['--cache', links.redis.url] : [])];
+  static async start(launch: Launch, databaseUrl: string, links: Links): Promise<Service> {
     const server = await startServer(temporaryDir('service'), (port) => ({
       command: process.execPath,
-      args: [program, 'serve', '--port', String(port), '--deadline-ms', '2000', ...stores],
+      args: launch(String(port), links.database?.url ?? databaseUrl, links.redis?.url),
       ready: (output) => output.includes('listening on'),
     }));
     return new Service(server, await startProxy(`http://127.0.0.1:${server.port}`), links);

@@ -3,14 +3,21 @@ import { until } from '../test/servers/index.js';
 import { Caller } from './caller.js';
 import type { Violation } from './checker/evidence.js';
 import type { Command, History, Place } from './checker/history.js';
-import { Client, HOT, ITEMS, type Shop } from './client.js';
+import { Client, type Shop } from './client.js';
 import { type Cluster, judge, type Setup, startCluster } from './cluster.js';
-import { databaseFaults, type Fault, longFreeze, redisFaults, serviceFaults } from './faults.js';
+import { type Fault, longFreeze, redisFaults, serviceFaults } from './faults.js';
+import { Follower } from './follower.js';
 import type { Random } from './random.js';
 import type { Service } from './service.js';
+import { HOT, ITEMS } from './trade.js';
 
 const SERVICES = 3;
 const CLIENTS = 24;
+const TILL_CLIENTS = 3;
+const FOLLOWERS = 2;
+/** A storm with less trade would prove little, so on a slow machine it goes on for up to this much longer. */
+const ACKNOWLEDGED_MIN = 1000;
+const OVERTIME_MS_MAX = 30_000;
 /** A shorter storm would be little else than its long freeze. */
 const LONG_FREEZE_STORM_MS_MIN = 45_000;
 
@@ -30,6 +37,7 @@ const delivery = (id: string, places: Place[], delta: number): Command => {
 class Storm {
   readonly faults = new Map<string, number>();
   readonly shop: Shop;
+  readonly followers: Follower[];
   private readonly ended = new AbortController();
   private longFreezeAtMs = Infinity;
   private favourite: Service | undefined;
@@ -39,6 +47,7 @@ class Storm {
     private readonly random: Random,
   ) {
     this.shop = { caller: new Caller(), urls: () => this.urls(), rush: false, open: true, recent: [] };
+    this.followers = Array.from({ length: FOLLOWERS }, () => new Follower(this.shop.caller));
   }
 
   async rage(durationMs: number): Promise<void> {
@@ -49,16 +58,34 @@ class Storm {
     await Promise.all([
       ...Array.from({ length: CLIENTS }, (_, index) => new Client(`c${index}`, shop, random.fork(index)).run()),
       ...cluster.services.map((service, index) => this.inject(`service ${index}`, () => this.faultsOf(service), 360)),
-      this.inject('database', () => databaseFaults(cluster), databasePauseMs),
+      ...cluster.tills.map((till) => this.useTill(till)),
+      ...this.followers.map((follower, index) => follower.run(shop, random.fork(`follower ${index}`))),
+      this.inject('database', () => cluster.backend.faults, databasePauseMs),
       this.inject('redis', () => redisFaults(cluster), 3000),
       this.changeSeasons(random.fork('seasons')),
-      sleep(durationMs).then(() => {
+      this.outlast(durationMs).then(() => {
         shop.open = false;
         this.ended.abort();
       }),
     ]);
     for (const [index, { url }] of cluster.services.entries())
       await this.insist(url, delivery(`closing-${index}`, HOT, 1));
+  }
+
+  private async outlast(durationMs: number): Promise<void> {
+    const { tries } = this.shop.caller.history;
+    const isEnough = (): boolean =>
+      tries.filter(({ outcome }) => outcome === 'acknowledged').length >= ACKNOWLEDGED_MIN;
+    await sleep(durationMs);
+    for (let overtimeMs = 0; overtimeMs < OVERTIME_MS_MAX && !isEnough(); overtimeMs += 500) await sleep(500);
+  }
+
+  private useTill(till: Service): Promise<unknown> {
+    const names = Array.from({ length: TILL_CLIENTS }, (_, index) => `t${index}`);
+    return Promise.all([
+      ...names.map((name) => new Client(name, this.shop, this.random.fork(name), till.url).run()),
+      this.inject('till', () => serviceFaults(till, /COMMIT/), 1500),
+    ]);
   }
 
   /** As a load balancer would, this leaves out the services that are down. */
@@ -121,14 +148,14 @@ class Storm {
 }
 
 export async function runStorm(setup: Setup, root: string, random: Random, durationMs: number): Promise<Verdict> {
-  const cluster = await startCluster(setup, root, SERVICES);
+  const cluster = await startCluster(setup, root, { services: SERVICES, tills: 1 });
   const storm = new Storm(cluster, random);
   await storm.rage(durationMs).catch((error: unknown) => {
-    const troubles = cluster.services.flatMap((service) => service.troubles);
+    const troubles = [...cluster.services, ...cluster.tills].flatMap((service) => service.troubles);
     throw new Error(['The run could not go on', ...troubles].join('\n'), { cause: error });
   });
   const { history } = storm.shop.caller;
-  const violations = await judge(cluster, history);
+  const violations = await judge(cluster, history, storm.followers);
   const cacheSales = cluster.services.reduce((sum, service) => sum + service.cacheSales, 0);
   return { history, faults: storm.faults, cacheSales, violations };
 }

@@ -1,9 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Evidence } from './evidence.js';
-import { type CountLine, itemKey, type Level, type Try } from './history.js';
+import { type Command, type CountLine, commandKey, itemKey, type Level } from './history.js';
+import { onHandOf } from './levels.js';
 import type { Movement } from './tables.js';
 import type { Timeline } from './timeline.js';
-
-const onHandOf = ({ available, held }: Level): number => available + held;
 
 /** Every acknowledged command is there, and none is there twice. */
 export function checkExactlyOnce(evidence: Evidence): void {
@@ -16,6 +16,8 @@ export function checkExactlyOnce(evidence: Evidence): void {
     if (firsts > 1) evidence.report('twice', `${key} was answered as new ${firsts} times`);
   }
   for (const [key, movements] of evidence.movements) {
+    // A return may restock one item from two of its lines. The deduction's replay adds those up.
+    if (key.startsWith('giveBack ')) continue;
     const items = new Set(movements.map(({ item }) => item));
     if (items.size < movements.length) evidence.report('twice', `${key} moved an item more than once`);
   }
@@ -24,23 +26,39 @@ export function checkExactlyOnce(evidence: Evidence): void {
 /** Nothing is there unless a try of it succeeded or had an unknown outcome. */
 export function checkNothingUnasked(evidence: Evidence): void {
   const stored = new Set([...evidence.tables.recorded, ...evidence.movements.keys()]);
-  for (const { id, state, lines, holdSeconds } of evidence.tables.deductions.values()) {
+  for (const { id, state, lines, isHold } of evidence.tables.deductions.values()) {
     if (lines.length > 0) stored.add(`deduct ${id}`);
     if (state === 'cancelled') stored.add(`cancel ${id}`);
-    if (state === 'confirmed' && holdSeconds !== undefined) stored.add(`confirm ${id}`);
+    if (state === 'confirmed' && isHold) stored.add(`confirm ${id}`);
   }
   for (const key of stored) {
     if (/^(expire|shortfall) /.test(key) || evidence.causesOf(key).length > 0) continue;
-    const heard = evidence.tries.get(key)?.map(({ answer }) => answer?.code) ?? 'nothing';
-    evidence.report('unasked', `${key} is there, and its tries heard ${heard}`);
+    const tries = evidence.tries.get(key) ?? [];
+    const heard = tries.map(({ answer, order }) => `${answer?.code}${order ? ` after ${order.ending}` : ''}`);
+    const rule = tries.some(({ order }) => order) ? 'torn' : 'unasked';
+    evidence.report(rule, `${key} is there, and its tries heard ${heard.join() || 'nothing'}`);
   }
 }
 
-/** An adjustment, a count or a return has its record and all of its lines, or neither. */
+/** An order row is there only with its command. `checkNothingUnasked` finds a command that is there without its row. */
+export function checkOrders(evidence: Evidence): void {
+  for (const { command, outcome, order } of evidence.history.tries) {
+    if (!order) continue;
+    const { id, ending } = order;
+    const tell = (problem: string): void => evidence.report('torn', `order ${id} (${commandKey(command)}) ${problem}`);
+    if (!evidence.tables.orders.has(id)) {
+      if (outcome === 'acknowledged') tell('was committed, and has no row');
+    } else if (ending === 'commit' || outcome === 'acknowledged') {
+      if (!evidence.isStored(command)) tell('has its row and not its command');
+    } else if (ending !== 'early commit') tell(`has a row after its ${ending}`);
+  }
+}
+
+/** An adjustment, a count or a configuration has its record and all of its lines, or neither. */
 export function checkWholeChanges(evidence: Evidence, timelines: Map<string, Timeline>): void {
-  for (const [key, tries] of evidence.tries) {
-    const { command, startMs } = tries.reduce((first: Try, next) => (next.startMs < first.startMs ? next : first));
-    if (command.type !== 'adjust' && command.type !== 'count' && command.type !== 'giveBack') continue;
+  for (const key of evidence.tries.keys()) {
+    if (!/^(adjust|count|configure) /.test(key)) continue;
+    const command = evidence.asked(key) as Extract<Command, { type: 'adjust' | 'count' | 'configure' }>;
     const movements = new Map(evidence.movements.get(key)?.map((movement) => [movement.item, movement]));
     if (!evidence.isStored(command)) {
       if (movements.size > 0) evidence.report('partial', `${key} has movements and no record`);
@@ -49,12 +67,13 @@ export function checkWholeChanges(evidence: Evidence, timelines: Map<string, Tim
     for (const line of command.lines) {
       const item = itemKey(line);
       const movement = movements.get(item);
-      let right = movement !== undefined;
-      if ('delta' in line) right = movement?.availableDelta === line.delta && movement.heldDelta === 0;
-      if ('onHand' in line) {
-        const levels = timelines.get(item)?.during({ startMs, endMs: evidence.acknowledgedMs(key) }) ?? [];
-        right = countHolds(line, movement, evidence.tables.ledgers.get(item) ?? [], levels);
-      }
+      const levels = timelines.get(item)?.during(evidence.spanOf(key)) ?? [];
+      let right = (movement?.heldDelta ?? 0) === 0;
+      if ('delta' in line) right &&= movement?.availableDelta === line.delta;
+      else if ('onHand' in line) right &&= countHolds(line, movement, evidence.tables.ledgers.get(item) ?? [], levels);
+      else if (movement) right &&= movement.availableDelta === 0;
+      // A configuration that changes nothing leaves no movement.
+      else right = levels.some((level) => isDeepStrictEqual(level, { ...level, ...line }));
       if (!right)
         evidence.report('partial', `${key} asked ${JSON.stringify(line)}, and moved ${JSON.stringify(movement)}`);
     }

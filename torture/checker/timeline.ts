@@ -1,5 +1,5 @@
 import type { Evidence } from './evidence.js';
-import type { Level, Span } from './history.js';
+import type { Span } from './history.js';
 import type { Movement } from './tables.js';
 
 /** Bounds the moment of each movement of one item: after its command was first sent, and before it was acknowledged. */
@@ -29,7 +29,7 @@ export class Timeline {
   }
 
   /** Every level that the item can have had at some moment of the span. */
-  during({ startMs, endMs }: Span): Level[] {
+  during({ startMs, endMs }: Span): Movement[] {
     return this.ledger.slice(Math.max(0, countBelow(this.latestMs, startMs) - 1), countBelow(this.earliestMs, endMs));
   }
 }

@@ -1,0 +1,41 @@
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { shardFlags, spiderProgram, startSpider } from '../../test/scaling/spider-cluster.js';
+import { type DatabaseServer, pathOf, runSql } from '../../test/servers/index.js';
+import { fault } from '../faults.js';
+import { type Backend, crashDatabase } from './backend.js';
+
+/** A prepared transaction that is still there after this long is not a commit under way. */
+const LEFTOVER_WAIT_MS = 2000;
+
+/** The steps of "After a data node crashes" in docs/scaling.md. */
+async function finishPrepared(head: DatabaseServer, node: DatabaseServer): Promise<void> {
+  const early = new Set((await runSql(node.url, 'XA RECOVER')).map(({ data }) => String(data)));
+  if (early.size === 0) return;
+  await sleep(LEFTOVER_WAIT_MS);
+  for (const { data, gtrid_length: split, formatID } of await runSql(node.url, 'XA RECOVER')) {
+    if (!early.has(String(data))) continue;
+    const [verdict] = await runSql(
+      head.url,
+      `SELECT status FROM mysql.spider_xa WHERE LEFT(data, gtrid_length + bqual_length) = '${data}'`,
+    );
+    const verb = verdict?.status === 'COMMIT' ? 'COMMIT' : 'ROLLBACK';
+    await runSql(node.url, `XA ${verb} '${data.slice(0, split)}', '${data.slice(split)}', ${formatID}`);
+  }
+}
+
+/** A MariaDB Spider head over two data nodes. `program` is the command line that migrates them. */
+export async function startShards(program: string): Promise<Backend> {
+  pathOf(spiderProgram);
+  const { head, nodes, emptyDatabases, kill } = await startSpider();
+  const { url, shards } = await emptyDatabases();
+  await promisify(execFile)(process.execPath, [program, 'migrate', '--db', url, ...shardFlags(shards)]);
+  const crash = fault('SIGKILL of a data node', 1, async (random) => {
+    const node = random.pick(nodes);
+    await crashDatabase(node);
+    await finishPrepared(head, node);
+    return true;
+  });
+  return { url, faults: [crash], stop: kill };
+}
