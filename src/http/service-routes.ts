@@ -14,7 +14,7 @@ export function addServiceRoutes(app: FastifyInstance, { stock, traffic, respond
     stock.ping({ deadlineMs: READY_DEADLINE_MS }).then(
       () => respond.json(reply, 200, { ok: true }),
       // The cause names the database, and this route needs no token.
-      () => respond.problem(reply, { ok: false, code: 'unavailable', message: 'The database is not answering' }),
+      () => respond.problem(reply, { ok: false, code: 'unavailable', message: 'The service cannot sell at present' }),
     );
   });
 

@@ -3,18 +3,12 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { openDatabase } from '../../dist/db/database.js';
 import { sql } from '../../dist/db/sql.js';
 import { atOnce, DONE, tally } from '../behaviour/shop.js';
+import { order, serve } from '../http/running-service.js';
 import { type DatabaseServer, runSql, serverKinds, startDatabase } from '../servers/index.js';
 import { begin, ending, expectSound, freshUrl, open } from '../stock/fixture.js';
 
 const amounts = (count: number, amount: number, prefix = 'S') =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`${prefix}${n}`, amount]));
-
-/** How a write to a table of the application's fails, as an operator would be told. */
-async function writeFailure(url: string) {
-  const database = await openDatabase(url);
-  onTestFinished(() => database.close());
-  return database.checkWritable(sql`t`).catch((failure) => database.errorFor(failure));
-}
 
 const misconfigured = (remedy: RegExp) => ({ code: 'misconfigured', message: expect.stringMatching(remedy) });
 
@@ -60,7 +54,7 @@ describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('a %s server wi
     await (await open(url)).shop.fill({ X: 1 });
     await runSql(url, 'SET GLOBAL binlog_format = STATEMENT');
     onTestFinished(async () => void (await runSql(url, 'SET GLOBAL binlog_format = ROW')));
-    expect(await writeFailure(url)).toMatchObject(misconfigured(/ROW or MIXED/));
+    expect(await ending(open(url).then(({ stock }) => stock.ping()))).toMatchObject(misconfigured(/ROW or MIXED/));
     const selling = open(url).then(({ shop }) => shop.take('a', { X: 1 }));
     expect(await ending(selling)).toMatchObject(misconfigured(/ROW or MIXED/));
     const rows = await openRows({ url });
@@ -88,11 +82,14 @@ describe.runIf(serverKinds.includes('postgres'))('a PostgreSQL database with unu
     expect(await blocked).toMatchObject(DONE);
   });
 
-  test('a read-only database is unavailable, and the message says what to do', async () => {
+  test('on a read-only database the service reads, is not ready, and tells a sale what to do', async () => {
     const url = await freshUrl('postgres');
-    await runSql(url, 'CREATE TABLE t (id INT)');
+    await (await open(url)).shop.fill({ X: 1 });
     await alter(url, 'default_transaction_read_only = on');
-    expect(await writeFailure(url)).toMatchObject({ code: 'unavailable', message: expect.stringMatching(/primary/) });
+    const service = await serve({ db: url, args: ['--deadline-ms', '1500'] });
+    onTestFinished(() => service.kill());
+    expect([await service.available('X'), (await service.ask('/readyz')).status]).toEqual([1, 503]);
+    expect((await service.ask('/v1/deductions', order('a', 'X'))).text).toMatch(/primary/);
   });
 
   test('LATIN1 stores the text that it can, and names the remedy for the rest', async () => {
