@@ -10,10 +10,9 @@ const snippetsOf = (page: string) =>
   [...readFileSync(page, 'utf8').matchAll(/^```ts\n(.*?)^```/gms)].map(([, code]) => code);
 
 test.each([
-  ['README.md', /^sold\n.*available: 99,/s],
+  ['README.md', /^100\ninsufficient_stock\n$/],
   ['docs/finding.md', /^order-9 2\n$/],
-  // This one prints only a refusal.
-  ['README.zh-CN.md', /^$/],
+  ['README.zh-CN.md', /^100\ninsufficient_stock\n$/],
 ])('the snippets of %s compile and run in a new project', async (page, output) => {
   const cwd = temporaryDir();
   mkdirSync(join(cwd, 'node_modules'));
