@@ -52,6 +52,7 @@ export async function post<Answer>(path: string, body: object): Promise<Answer> 
 }
 
 export const itemPath = (sku: string): string => `v1/stock/${encodeURIComponent(sku)}`;
+export const totalPath = (sku: string): string => `v1/totals/${encodeURIComponent(sku)}`;
 export const deductionPath = (id: string): string => `v1/deductions/${encodeURIComponent(id)}`;
 
 /** `crypto.randomUUID` is missing from pages served over plain HTTP. */

@@ -5,11 +5,13 @@ import { TokenForm } from './forms/token.js';
 import { ImportPage } from './import/page.js';
 import { useLoad } from './load.js';
 import logo from './logo.svg';
-import { DeductionsPage } from './pages/deductions.js';
+import { DeductionList } from './pages/deductions/list.js';
+import { DeductionPage } from './pages/deductions/page.js';
 import { ItemPage } from './pages/item/page.js';
 import { LivePage } from './pages/live.js';
 import { SalePage } from './pages/sale.js';
 import { StockPage } from './pages/stock.js';
+import { TotalPage } from './pages/total.js';
 import { Icon } from './parts/icon.js';
 import { Empty } from './parts/states.js';
 import { Toast } from './parts/toast.js';
@@ -28,7 +30,9 @@ function Page({ page, query }: Route): JSX.Element {
     case 'item':
       return <ItemPage query={query} />;
     case 'deductions':
-      return <DeductionsPage id={query.get('id') ?? ''} />;
+      return query.get('id') ? <DeductionPage id={query.get('id') ?? ''} /> : <DeductionList query={query} />;
+    case 'total':
+      return <TotalPage sku={query.get('sku') ?? ''} />;
     case 'import':
       return <ImportPage />;
     case 'live':
@@ -54,7 +58,7 @@ export function App(): JSX.Element {
   useLayoutEffect(() => role.set(session?.role), [session]);
   const held = useStore(role);
   const sessions = useStore(signOuts);
-  const section = ['item', 'sale'].includes(current.page) ? 'stock' : current.page;
+  const section = ['item', 'total', 'sale'].includes(current.page) ? 'stock' : current.page;
 
   useLayoutEffect(() => (visit > 0 && main.current ? enterPage(main.current) : undefined), [visit]);
 

@@ -18,6 +18,7 @@ export function withQuery(path: string, query: Query): string {
 
 // Names go in the query, where any character is safe.
 export const itemLink = ({ sku, location }: ItemRef): string => withQuery('#/item', { sku, location });
+export const totalLink = (sku: string): string => withQuery('#/total', { sku });
 export const deductionLink = (id: string): string => withQuery('#/deductions', { id });
 
 const lastLists = new Map<string, string>();
@@ -41,6 +42,9 @@ export function setQuery(changes: Query): void {
   history.replaceState(history.state, '', withQuery(`#/${page}`, { ...Object.fromEntries(query), ...changes }));
   route.set(current(visit));
 }
+
+/** A cursor belongs to its filters, so a new filter starts at the first page. */
+export const setFilter = (changes: Query): void => setQuery({ ...changes, page: undefined });
 
 /** The cursors that led to the page in view. A cursor has no dot. */
 export const trailOf = (query: URLSearchParams): string[] => query.get('page')?.split('.') ?? [];

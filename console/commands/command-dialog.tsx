@@ -31,6 +31,18 @@ function doneText({ form, changesNothing }: Command, { deduction }: Answer): str
   return form === 'cancel' && deduction?.state === 'expired' ? t.cancel.hadExpired : t[form].done;
 }
 
+/** Refusals that mean something of their own in one form. */
+const OWN_CODES: Record<string, string | undefined> = {
+  'newItem version_mismatch': 'item_exists',
+  'amend exceeds_deducted': 'cut_too_deep',
+  'count insufficient_stock': 'below_held',
+};
+
+function inTermsOf(form: FormName, problem: Problem): Problem {
+  const code = OWN_CODES[`${form} ${problem.code}`];
+  return code ? new Problem({ code }) : problem;
+}
+
 /** The one way in which a form sends a command. While one is unsettled, its form offers nothing but that command. */
 export function CommandDialog(props: CommandDialogProps): JSX.Element {
   const { form, subject, request, close, children } = props;
@@ -60,7 +72,7 @@ export function CommandDialog(props: CommandDialogProps): JSX.Element {
   async function submit(): Promise<void> {
     const id = newId('console');
     const earlier = find(unsettled.get());
-    const fresh = earlier ? undefined : request?.(id);
+    const fresh = earlier || props.ready === false ? undefined : request?.(id);
     const command = earlier ?? (fresh && { ...fresh, id, form, subject, sentAtMs: Date.now() });
     if (!command || sending.get().includes(command.id)) return;
     focused.current = document.activeElement;
@@ -73,8 +85,7 @@ export function CommandDialog(props: CommandDialogProps): JSX.Element {
       if (fresh || command.id === ownId) props.onDone?.();
       return;
     }
-    const isTaken = form === 'newItem' && outcome.problem.code === 'version_mismatch';
-    const refusal = isTaken ? new Problem({ code: 'item_exists' }) : outcome.problem;
+    const refusal = inTermsOf(form, outcome.problem);
     const isSettled = !find(unsettled.get());
     if (isSettled && (!isOpen.current || !request)) {
       toast(`${t.unsettled.refused} ${explain(refusal)}`, 'bad');

@@ -6,6 +6,11 @@ export const FORM_ROLES = {
   newItem: 'admin',
   adjust: 'admin',
   count: 'admin',
+  move: 'admin',
+  configure: 'admin',
+  amend: 'write',
+  extend: 'write',
+  ship: 'write',
   giveBack: 'write',
   cancel: 'write',
   confirm: 'write',
@@ -17,6 +22,8 @@ export interface CommandLine extends ItemRef {
   delta?: number;
   quantity?: number;
   onHand?: number;
+  floor?: number;
+  lowAt?: number | null;
 }
 
 export interface Request {
@@ -26,6 +33,8 @@ export interface Request {
     lines?: CommandLine[];
     reason?: string;
     restock?: boolean;
+    to?: string;
+    holdSeconds?: number;
     [field: string]: unknown;
   };
   /** The form knows that this will change nothing, which the service's answer does not say. */

@@ -3,17 +3,25 @@ import { dateTime, itemName, number, signed } from '../text/format.js';
 import { t } from '../text/language.js';
 import type { Command, CommandLine } from './command.js';
 
-function amountOf({ delta, quantity, onHand }: CommandLine): string {
+function amountOf({ delta, quantity, onHand, floor, lowAt }: CommandLine): string {
   if (delta !== undefined) return signed(delta);
-  return number(quantity ?? onHand ?? 0);
+  const units = quantity ?? onHand;
+  if (units !== undefined) return number(units);
+  const marks = [
+    floor !== undefined && `${t.floor} ${number(floor)}`,
+    lowAt !== undefined && `${t.lowAt} ${lowAt === null ? t.none : number(lowAt)}`,
+  ];
+  return marks.filter(Boolean).join(', ');
 }
 
 /** What a stored command asks for, drawn from its request alone. */
 export function Summary({ command: { subject, sentAtMs, body } }: { command: Command }): JSX.Element {
-  const { lines = [], reason, restock } = body;
+  const { lines = [], reason, restock, to, holdSeconds } = body;
   const facts = [
-    ...lines.map((line) => [itemName({ location: '', ...line }), amountOf(line)]),
+    ...lines.map((line) => [itemName({ sku: line.sku, location: line.location ?? '' }), amountOf(line)]),
     ...(restock === false ? [[t.giveBack.restock, t.no]] : []),
+    ...(to ? [[t.giveBack.to, to]] : []),
+    ...(holdSeconds ? [[t.extend.minutes, number(holdSeconds / 60)]] : []),
     ...(reason ? [[t.reason, reason]] : []),
     [t.unsettled.sentAt, dateTime(sentAtMs)],
   ];

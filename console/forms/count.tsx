@@ -9,7 +9,7 @@ import { Await, Notice } from '../parts/states.js';
 import { withQuery } from '../route.js';
 import { itemName, signed } from '../text/format.js';
 import { t } from '../text/language.js';
-import { QuantityField, ReasonField, toQuantity } from './fields.js';
+import { QuantityField, ReasonField, Tick, toQuantity } from './fields.js';
 import { type ItemFormProps, Outcome } from './item.js';
 
 /** Says what has moved the shelf since the count began, which the person at the shelf cannot know. */
@@ -38,6 +38,7 @@ function Moves({ opened, now, restart }: { opened: Item; now: Item; restart(): v
 export function CountForm({ item, close }: ItemFormProps): JSX.Element {
   const [counted, setCounted] = useState('');
   const [reason, setReason] = useState('');
+  const [allowShort, setAllowShort] = useState(false);
   // The page's figures may be seconds old, and sales that the counter has seen would then be taken off twice.
   // So the form reads the item itself, and again after another count has overtaken this one.
   const [attempt, setAttempt] = useState(0);
@@ -53,7 +54,7 @@ export function CountForm({ item, close }: ItemFormProps): JSX.Element {
   const request = (id: string): Request | undefined => {
     if (!opened) return undefined;
     const line = { sku: item.sku, location: item.location, onHand, asOfVersion: opened.version };
-    const body = { id, lines: [line], reason: reason || undefined };
+    const body = { id, lines: [line], reason: reason || undefined, allowShort: allowShort || undefined };
     return { path: 'v1/counts', body, changesNothing: onHand === opened.onHand };
   };
   return (
@@ -72,6 +73,14 @@ export function CountForm({ item, close }: ItemFormProps): JSX.Element {
           <div class="projection">
             {now.version > opened.version && (
               <Moves key={opened.version} opened={opened} now={now} restart={() => setStart({ attempt, item: now })} />
+            )}
+            {now.onHand + onHand - opened.onHand < Math.min(now.held, now.onHand) && (
+              <Tick
+                label={t.count.allowShort}
+                hint={t.count.allowShortHint(now.held)}
+                value={allowShort}
+                set={setAllowShort}
+              />
             )}
             <Outcome label={t.onHand} before={now.onHand} after={now.onHand + onHand - opened.onHand} />
           </div>

@@ -3,12 +3,12 @@ import { useState } from 'preact/hooks';
 import type { Deduction } from '../../src/rules/results.js';
 import { deductionPath } from '../api.js';
 import { CommandDialog } from '../commands/command-dialog.js';
-import { itemKey } from '../parts/table.js';
-import { itemName } from '../text/format.js';
 import { t } from '../text/language.js';
-import { QuantityField, Tick, toQuantity } from './fields.js';
+import { Tick } from './fields.js';
+import { filledLines, LineFields, type Typed, typedFrom } from './lines.js';
+import { LocationField } from './placement.js';
 
-interface DeductionFormProps {
+export interface DeductionFormProps {
   deduction: Deduction;
   close(): void;
 }
@@ -18,35 +18,61 @@ export const unitsOut = ({ lines }: Deduction): number =>
 
 export function ReturnForm({ deduction, close }: DeductionFormProps): JSX.Element {
   const [open] = useState(() => deduction.lines.filter((line) => line.returned < line.quantity));
-  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [typed, setTyped] = useState<Typed>({});
   const [restock, setRestock] = useState(true);
-  const lines = open
-    .map((line) => ({ sku: line.sku, location: line.location, quantity: toQuantity(typed[itemKey(line)] ?? '') }))
-    .filter((line) => line.quantity);
+  const [place, setPlace] = useState('');
+  const lines = filledLines(open, typed);
+  const to = (restock && place.trim()) || undefined;
+  const sku = (lines[0] ?? open[0])?.sku;
+  // Units that never left the shelf stay where they are.
+  const hasLeft = open.some(({ quantity, held, returned }) => quantity - returned > held);
   return (
     <CommandDialog
       form="giveBack"
       subject={deduction.id}
       close={close}
-      request={(id) => ({ path: `${deductionPath(deduction.id)}/returns`, body: { id, lines, restock } })}
+      request={(id) => ({ path: `${deductionPath(deduction.id)}/returns`, body: { id, lines, restock, to } })}
     >
-      <div class="return-lines">
-        {open.map((line, index) => (
-          <QuantityField
-            key={itemKey(line)}
-            label={
-              <>
-                <bdi>{itemName(line)}</bdi> <small>{t.giveBack.upTo(line.quantity - line.returned)}</small>
-              </>
-            }
-            placeholder="0"
-            value={typed[itemKey(line)] ?? ''}
-            set={(text) => setTyped({ ...typed, [itemKey(line)]: text })}
-            fault={index === 0 && lines.length === 0 ? t.giveBack.none : undefined}
-          />
-        ))}
-      </div>
+      <LineFields
+        lines={open}
+        typed={typed}
+        set={setTyped}
+        hint={(line) => t.upTo(line.quantity - line.returned)}
+        isEmpty={lines.length === 0}
+      />
       <Tick label={t.giveBack.restock} hint={t.giveBack.restockHint} value={restock} set={setRestock} />
+      {restock && hasLeft && sku && (
+        <LocationField
+          label={t.giveBack.to}
+          placeholder={t.giveBack.sameLocation}
+          sku={sku}
+          value={place}
+          set={setPlace}
+        />
+      )}
+    </CommandDialog>
+  );
+}
+
+export function ShipForm({ deduction, close }: DeductionFormProps): JSX.Element {
+  const [waiting] = useState(() => deduction.lines.filter(({ held }) => held > 0));
+  const [typed, setTyped] = useState(() => typedFrom(waiting, ({ held }) => held));
+  // The lines are always named, so that units added by an amendment since are not shipped unseen.
+  const lines = filledLines(waiting, typed);
+  return (
+    <CommandDialog
+      form="ship"
+      subject={deduction.id}
+      close={close}
+      request={(id) => ({ path: `${deductionPath(deduction.id)}/shipments`, body: { id, lines } })}
+    >
+      <LineFields
+        lines={waiting}
+        typed={typed}
+        set={setTyped}
+        hint={({ held }) => t.upTo(held)}
+        isEmpty={lines.length === 0}
+      />
     </CommandDialog>
   );
 }
@@ -69,6 +95,7 @@ export function ConfirmForm({ deduction, close }: DeductionFormProps): JSX.Eleme
   return (
     <CommandDialog
       form="confirm"
+      hint={deduction.shipLater ? t.confirm.shipsLater : undefined}
       subject={deduction.id}
       close={close}
       request={() => ({ path: `${deductionPath(deduction.id)}/confirm`, body: {} })}

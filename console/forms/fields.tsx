@@ -91,6 +91,15 @@ export function ReasonField(props: { value: string; set(value: string): void }):
   return <Field {...props} label={t.reason} placeholder={t.optional} maxLength={REASON_LENGTH_MAX} />;
 }
 
+export function DateField({ label, value, set }: Pick<FieldProps, 'label' | 'value' | 'set'>): JSX.Element {
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <input type="date" max="9999-12-31" value={value} onChange={(event) => set(event.currentTarget.value)} />
+    </label>
+  );
+}
+
 export function Tick(props: {
   label: ComponentChildren;
   hint?: string;

@@ -12,6 +12,10 @@ export function explain(problem: Problem, role?: Role): string {
   if (refusal.code === 'exceeds_deducted') {
     return refusal.lines.map((line) => t.returnable(itemName(line), line.returnable)).join(' ');
   }
+  if (refusal.code === 'exceeds_held' && refusal.lines.length > 0) {
+    return refusal.lines.map((line) => t.shippable(itemName(line), line.held)).join(' ');
+  }
+  if (refusal.code === 'unknown_sku' && refusal.items) return t.unknownItems(refusal.items.map(itemName).join(', '));
   if (problem.code === 'forbidden' && role) return t.token.needs(t.roles[role]);
   // The service names a field by its path in the request, such as `lines[0].sku`.
   const { field = '' } = problem.fields as { field?: string };

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { Role } from '../files/notes/causes.js';
 import { FileError } from '../files/notes/error.js';
 import type { RemarkListener, SkippedRow, Warning } from '../files/notes/tally.js';
@@ -26,6 +26,13 @@ export function fileCommand(program: Command, name: string, roles: Role[]): Comm
   for (const role of roles)
     command.addOption(setting(`--${role}-column <header>`, `the ${role} column, if it is not found`));
   return command.option('--no-location-column', 'read no column as the location');
+}
+
+/** Names between commas. One that has a comma of its own stands in double quotes, and so does the empty one. */
+export function nameList(text: string): string[] {
+  const names = (text.match(/\s*"[^"]*"|[^,]+/g) ?? []).map((name) => name.trim()).filter(Boolean);
+  if (names.length > 0) return names.map((name) => name.replace(/^"(.*)"$/, '$1'));
+  throw new InvalidArgumentError('It must be names between commas, such as Berlin,Paris.');
 }
 
 export function readOptions(flags: FileFlags, roles: Role[]): ReadOptions {

@@ -11,6 +11,7 @@ import { EXIT } from './exit.js';
 import {
   type FileFlags,
   fileCommand,
+  nameList,
   readingLines,
   readOptions,
   skippedListing,
@@ -46,10 +47,11 @@ export function addImport(program: Command): void {
     .addOption(setting('--fractions <meaning>', 'leave out the rows with a fraction').choices(POLICIES.fractions))
     .addOption(
       setting('--location-columns <headers>', 'quantity columns named after their locations, such as Berlin,Paris')
-        .argParser(headerList)
+        .argParser(nameList)
         .conflicts('quantityColumn'),
     )
     .addOption(setting('--sheets-as-locations', "read every sheet, with the sheet's name as the location"))
+    .addOption(setting('--allow-short', 'record a level that is below what is held'))
     .addOption(setting('--ignore-versions', 'set the levels as they stand, though sales were made since the export'))
     .option('--reason <text>', "kept with each movement, in place of the file's name")
     .action(run);
@@ -58,13 +60,6 @@ export function addImport(program: Command): void {
 function importId(text: string): string {
   if (/^(?!\s)\P{Cc}{1,100}$/u.test(text)) return text;
   throw new InvalidArgumentError('It must have 1 to 100 characters, with no space first and no control characters.');
-}
-
-/** Headers between commas. One that has a comma of its own stands in double quotes. */
-function headerList(text: string): string[] {
-  const headers = (text.match(/\s*"[^"]*"|[^,]+/g) ?? []).map((header) => header.trim().replace(/^"(.*)"$/, '$1'));
-  if (headers.length > 0 && !headers.includes('')) return headers;
-  throw new InvalidArgumentError('It must be headers between commas, such as Berlin,Paris.');
 }
 
 async function run(file: string, flags: ImportFlags, command: Command): Promise<void> {

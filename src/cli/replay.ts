@@ -2,10 +2,12 @@ import type { Command } from 'commander';
 import type { Role } from '../files/notes/causes.js';
 import { quoted } from '../files/problems.js';
 import type { ReplayReport } from '../files/replay.js';
+import type { Split } from '../rules/requests.js';
 import { EXIT } from './exit.js';
 import {
   type FileFlags,
   fileCommand,
+  nameList,
   readingLines,
   readOptions,
   skippedListing,
@@ -20,6 +22,8 @@ import { ProgressBar } from './progress.js';
 interface ReplayFlags extends FileFlags {
   concurrency: number;
   idPrefix?: string;
+  from?: string[];
+  split?: Split;
 }
 
 const ROLES: Role[] = ['order', 'sku', 'location', 'quantity'];
@@ -29,15 +33,26 @@ export function addReplay(program: Command): void {
     .description('send a file of order lines as deductions')
     .addOption(setting('--concurrency <n>', 'orders in flight at once').argParser(wholeNumber(1, 10_000)).default(64))
     .addOption(setting('--id-prefix <text>', 'put before each order id, to keep two sources apart'))
+    .addOption(
+      setting('--from <locations>', 'fill the rows that name no location from these, best first')
+        .argParser(nameList)
+        .conflicts('location'),
+    )
+    .addOption(
+      setting('--split <how>', 'whether an order may come from several of them').choices(['allow', 'avoid', 'never']),
+    )
     .action(run);
 }
 
 async function run(file: string, flags: ReplayFlags, command: Command): Promise<void> {
   const { readOrders } = await import('../files/orders.js');
   const { replayOrders } = await import('../files/replay.js');
-  const { concurrency, idPrefix } = flags;
+  const { validate } = await import('../rules/validate.js');
+  const { concurrency, idPrefix, from, split } = flags;
+  if (split && !from) command.error("error: option '--split' needs '--from', the locations to choose between");
+  validate('check', { lines: [{ sku: 'any', quantity: 1 }], from });
   const bar = new ProgressBar();
-  const options = { ...readOptions(flags, ROLES), concurrency, idPrefix, onProgress: bar.update };
+  const options = { ...readOptions(flags, ROLES), concurrency, idPrefix, from, split, onProgress: bar.update };
   const report = await withFile(command, async (onRemark) => {
     const orders = await readOrders(file, { ...options, onRemark });
     return withStock(flags, (stock) => replayOrders(stock, orders, { ...options, signal: interruption() }));

@@ -12,7 +12,9 @@ import { refusalText } from './refusal-text.js';
 import type { ItemName } from './table/entries.js';
 import type { Reading, ReadOptions } from './table/read.js';
 
-export interface ReplayOptions extends Pick<ReadOptions, 'onProgress' | 'signal'> {
+export interface ReplayOptions
+  extends Pick<ReadOptions, 'onProgress' | 'signal'>,
+    Pick<Requests['deduct'], 'from' | 'split'> {
   concurrency: number;
 }
 
@@ -40,12 +42,17 @@ const STALLS_MAX = 2;
 const codeOf = (error: unknown): string => (error instanceof LastunitError ? error.code : 'outcome_unknown');
 
 /** Renames the lines whose item exists only under the name that an earlier release read from such a cell. */
-async function useFormerNames(stock: Pick<Stock, 'getMany'>, { sales, findings }: Orders): Promise<void> {
+async function useFormerNames(
+  stock: Pick<Stock, 'getMany'>,
+  { sales, findings }: Orders,
+  openLocation: string,
+): Promise<void> {
   const names = new Map<string, ItemName & Pick<OrderLine, 'former'> & { line: number; uses: OrderLine[] }>();
+  const placed = ({ sku, location }: ItemName): ItemName => ({ sku, location: location || openLocation });
   for (const { line, lines } of sales) {
     for (const use of lines.filter(({ former }) => former)) {
-      const key = `${use.sku}\n${use.location}`;
-      const name = names.get(key) ?? { ...use, line, uses: [] };
+      const key = `${use.sku}\n${placed(use).location}`;
+      const name = names.get(key) ?? { ...placed(use), former: placed(use.former ?? use), line, uses: [] };
       names.set(key, name);
       name.uses.push(use);
     }
@@ -53,7 +60,8 @@ async function useFormerNames(stock: Pick<Stock, 'getMany'>, { sales, findings }
   const rows = [...names.values()];
   const finder = new ItemFinder(stock, findings, ({ sku, location }) => names.has(`${sku}\n${location}`));
   for (let at = 0; at < rows.length; at += COMMAND_LINES_MAX) await finder.find(rows.slice(at, at + COMMAND_LINES_MAX));
-  for (const { sku, location, uses } of rows) for (const use of uses) Object.assign(use, { sku, location });
+  for (const { sku, location, uses } of rows)
+    for (const use of uses) Object.assign(use, { sku, location: use.location && location });
 }
 
 /** Sends each order as a deduction under its own id, which is all that a second run needs to take none twice. */
@@ -64,7 +72,8 @@ export async function replayOrders(
 ): Promise<ReplayReport> {
   const { sales, others, reading, findings } = orders;
   const { skipped } = findings;
-  await useFormerNames(stock, orders);
+  const { from, split } = options;
+  await useFormerNames(stock, orders, from?.[0] ?? '');
   const report: ReplayReport = {
     ...reading,
     orders: sales.length + others,
@@ -100,10 +109,9 @@ export async function replayOrders(
     for (const { id, line, lines } of queue) {
       if (options.signal?.aborted) report.stopped ??= { code: 'interrupted', message: 'The replay was interrupted' };
       if (report.stopped) return;
-      const result = await deduct({
-        id,
-        lines: lines.map(({ sku, location, quantity }) => ({ sku, location, quantity })),
-      });
+      // Only a line that leaves its location out is filled from the list.
+      const cart = lines.map(({ sku, location, quantity }) => ({ sku, location: location || undefined, quantity }));
+      const result = await deduct({ id, lines: cart, from, split });
       if (result.ok) {
         report.accepted++;
         if (result.replayed) report.replayed++;

@@ -118,6 +118,22 @@ test('replay sends nothing from a file with a bad line, and takes other columns 
   expect(await stock.getDeduction({ id: 'shop-#1' })).toMatchObject({ lines: [{ sku: 'mug', quantity: 2 }] });
 });
 
+test('replay fills rows from a list, export takes filters, and import records a shortfall when told to', async () => {
+  const { url, stock } = await stockWith('sqlite');
+  const { text, json } = commandsOn(url);
+  await importFile(stock, Buffer.from('sku,location,qty\nmug,a,1\nmug,b,5\nmug,c,5'));
+  const orders = fileWith('order,sku,location,qty\n1,mug,,2\n2,mug,c,1');
+  expect(await json('replay --split never', orders)).toMatchObject({ status: 2 });
+  expect(await json('replay --from a,b --split avoid', orders)).toMatchObject({ accepted: 2 });
+  expect((await text('export --search MU --at-most 3')).stdout).toMatch(/\nmug,a,1,0,1\nmug,b,3,0,2\n$/);
+
+  await stock.deduct({ id: 'cart', holdSeconds: 600, lines: [{ sku: 'mug', location: 'c', quantity: 3 }] });
+  const count = fileWith('sku,location,qty\nmug,c,1');
+  expect(await text('import', count)).toMatchObject({ status: 1, stdout: expect.stringContaining('--allow-short') });
+  expect(await json('import --allow-short', count)).toMatchObject({ status: 0, applied: 1 });
+  expect(await stock.get({ sku: 'mug', location: 'c' })).toMatchObject({ onHand: 1, available: -2 });
+});
+
 test('a replay stopped by Ctrl-C reports exactly what it took', async () => {
   const { url, onHand } = await stockWith('sqlite', { mug: 10_000 });
   const run = commandsOn(url).text('replay --concurrency 1 --json', ordersOfOne(10_000));

@@ -14,11 +14,11 @@ test('an item is found and adjusted with the keyboard alone', async ({ open, ser
     return page.locator('input:focus').count();
   }).toBe(1);
   await keyboard.type('keyb');
-  await page.waitForURL(/prefix=keyb$/);
+  await page.waitForURL(/search=keyb$/);
   await eventually(() => cells(page, 'Stock')).toHaveLength(1);
-  await press('Tab', 'Enter');
-  await button(page, 'Adjust').waitFor();
   await press('Tab', 'Tab', 'Tab', 'Enter');
+  await button(page, 'Adjust').waitFor();
+  await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter');
   await page.getByRole('dialog').waitFor();
   await press('Escape');
   await page.locator('dialog').waitFor({ state: 'detached' });
@@ -94,7 +94,7 @@ test('a new item never overwrites one that exists', async ({ open, service: { st
   await page.getByLabel('Quantity').fill('2');
   await button(page, 'Create').click();
   await page.getByText('This item already exists').waitFor();
-  await page.getByLabel('Location').fill('north');
+  await page.getByRole('dialog').getByLabel('Location').fill('north');
   await button(page, 'Create').click();
   expect(await figure(page, 'On hand')).toBe('2');
   expect(await stock.get({ sku: 'old' })).toMatchObject({ onHand: 10 });
@@ -119,12 +119,12 @@ test('a deduction is looked up, partly returned without restock, and cancelled',
   await page.getByLabel('Put back on sale').uncheck();
   await button(page, 'Apply').click();
   await eventually(() => cells(page, 'Lines')).toEqual([['lamp', '3', '1', '#1–3']]);
-  expect(await cells(page, 'Returns')).toEqual([expect.arrayContaining(['Not restocked', '1 × lamp'])]);
+  expect((await cells(page, 'History'))[1]).toContain('1 × lamp Not restocked');
 
   await button(page, 'Cancel deduction').click();
   await page.getByText('This gives 2 units back to stock').waitFor();
   await button(page.getByRole('dialog'), 'Cancel deduction').click();
-  await page.getByText('Cancelled', { exact: true }).waitFor();
+  await page.locator('.heading').getByText('Cancelled', { exact: true }).waitFor();
   expect(await stock.get({ sku: 'lamp' })).toMatchObject({ available: 9 });
 });
 

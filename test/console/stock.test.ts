@@ -30,9 +30,9 @@ test('the list is read a page at a time, and a search survives a visit to an ite
   await button(page, 'Previous').click();
   await eventually(() => skus(page)).toEqual(names.slice(0, 50));
 
-  await page.getByRole('searchbox').fill('PART');
-  await page.getByText('No SKU starts with that').waitFor();
-  await page.getByRole('searchbox').fill('part-11');
+  await page.getByRole('searchbox').fill('parts');
+  await page.getByText('No item matches').waitFor();
+  await page.getByRole('searchbox').fill('RT-11');
   await eventually(() => skus(page)).toEqual(names.slice(110));
   await page.getByRole('link', { name: 'part-115' }).click();
   await page.getByRole('heading', { name: 'part-115' }).waitFor();
@@ -46,7 +46,7 @@ test('Back from an item returns to the same page of the list, with the focus on 
 }) => {
   const names = Array.from({ length: 120 }, (_, index) => `bolt-${String(index).padStart(3, '0')}`);
   await service.stock.adjust({ id: 'bolts', lines: names.map((sku) => ({ sku, delta: 1 })) });
-  const page = await open('#/stock?prefix=bolt-');
+  const page = await open('#/stock?search=bolt-');
   await button(page, 'Next').click();
   await page.getByRole('link', { name: 'bolt-090' }).click();
   await page.getByRole('heading', { name: 'bolt-090' }).waitFor();
@@ -131,12 +131,12 @@ test('a page says that it is loading, that it failed, or that there is no such t
 
 test('a Chinese browser gets Chinese, and a choice of language is kept', async ({ open }) => {
   const page = await open('#/deductions', { locale: 'zh-CN' });
-  await page.getByRole('heading', { name: '查找扣减单' }).waitFor();
+  await page.getByRole('heading', { name: '扣减单', exact: true }).waitFor();
   expect(await page.locator('html').getAttribute('lang')).toBe('zh-CN');
   await button(page, 'English').click();
-  await page.getByRole('heading', { name: 'Look up a deduction' }).waitFor();
+  await page.getByRole('heading', { name: 'Deductions', exact: true }).waitFor();
   await page.reload();
-  await page.getByRole('heading', { name: 'Look up a deduction' }).waitFor();
+  await page.getByRole('heading', { name: 'Deductions', exact: true }).waitFor();
 });
 
 test('nothing overflows a phone, even with the longest names and numbers', async ({ open, service }) => {
@@ -147,7 +147,9 @@ test('nothing overflows a phone, even with the longest names and numbers', async
   for (const [hash, shown] of [
     ['stock?prefix=W', 'table'],
     [`item?sku=${name}&location=${name}`, 'main:has(canvas) table.stacked'],
-    [`deductions?id=${name}`, 'text=Nothing has been returned'],
+    [`total?sku=${name}`, '.flush table'],
+    [`deductions?id=${name}`, 'text=Placed'],
+    ['deductions', '.filters + * table'],
     ['import', '.drop'],
     ['live', 'canvas >> nth=1'],
   ]) {

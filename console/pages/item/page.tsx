@@ -5,6 +5,7 @@ import { itemPath } from '../../api.js';
 import { Opener } from '../../commands/opener.js';
 import { CountForm } from '../../forms/count.js';
 import { AdjustForm } from '../../forms/item.js';
+import { ConfigureForm, MoveForm } from '../../forms/placement.js';
 import { useLoad } from '../../load.js';
 import { Heading } from '../../parts/heading.js';
 import { Await, Empty } from '../../parts/states.js';
@@ -12,10 +13,12 @@ import { Tile } from '../../parts/tile.js';
 import { listLink, trailOf, withQuery } from '../../route.js';
 import { number } from '../../text/format.js';
 import { t } from '../../text/language.js';
+import { StockBadge, TotalLine } from '../total.js';
+import { Holders } from './holders.js';
 import { Ledger } from './ledger.js';
 import { LevelChart } from './level-chart.js';
 
-const FORMS = { count: CountForm, adjust: AdjustForm };
+const FORMS = { configure: ConfigureForm, move: MoveForm, count: CountForm, adjust: AdjustForm };
 
 export function ItemPage({ query }: { query: URLSearchParams }): JSX.Element {
   const [sku, location] = [query.get('sku') ?? '', query.get('location') ?? ''];
@@ -26,11 +29,18 @@ export function ItemPage({ query }: { query: URLSearchParams }): JSX.Element {
     <>
       <Heading
         title={sku}
-        badge={location && <bdi class="place">{location}</bdi>}
+        badge={
+          <>
+            {location && <bdi class="place">{location}</bdi>}
+            {loaded.data && <StockBadge item={loaded.data} />}
+          </>
+        }
         back={{ href: listLink('stock'), label: t.nav.stock }}
       >
         {loaded.data && (
           <>
+            <Opener form="configure" open={setForm} />
+            <Opener form="move" open={setForm} />
             <Opener form="count" open={setForm} />
             <Opener form="adjust" open={setForm} primary />
           </>
@@ -46,9 +56,11 @@ export function ItemPage({ query }: { query: URLSearchParams }): JSX.Element {
                 <Tile label={t.available} value={number(item.available)} />
                 <Tile label={t.held} value={number(item.held)} />
                 <Tile label={t.onHand} value={number(item.onHand)} />
-                <Tile label={t.movements} value={number(item.version)} />
+                <Tile label={t.sellable} value={number(item.sellable)} unit={t.marks(item.floor, item.lowAt)} />
               </div>
+              <TotalLine sku={sku} revision={item.version} />
               <LevelChart item={item} query={query} />
+              {item.held > 0 && <Holders item={item} />}
               <Ledger item={item} trail={trailOf(query)} />
               {Form && <Form item={item} close={() => setForm(undefined)} />}
             </>

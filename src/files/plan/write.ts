@@ -66,7 +66,7 @@ function send(stock: Stock, plan: Plan, id: string, steps: Step[], reason: strin
   const lines = steps.map(({ sku, location, quantity, guard }) =>
     guard ? { sku, location, onHand: quantity, ...guard } : { sku, location, onHand: quantity },
   );
-  return stock.count({ id, lines, reason });
+  return stock.count({ id, lines, reason, allowShort: plan.allowShort || undefined });
 }
 
 function markReplayed(report: ImportReport, steps: Step[]): void {
