@@ -10,6 +10,7 @@ import type { Store } from '../../store/store.js';
 import {
   type Course,
   type Feed,
+  type Finding,
   refuseFindings,
   SNAPSHOT_IDLE_MS,
   type Snapshot,
@@ -22,6 +23,7 @@ import { loggingFindings, readAccount, serverFindings, tableFindings } from './c
 import { SlotFeed } from './feed.js';
 import { readLayout, storeLayout } from './layout.js';
 import { preparePublication, removePublication } from './publication.js';
+import { poolerFindings } from './replication.js';
 import { defaultName, readSlot, removeSlot, withNewSlot } from './slot.js';
 import { readTables } from './snapshot.js';
 
@@ -46,7 +48,10 @@ class PostgresSource implements Source {
     const account = await readAccount(database);
     const streams = use !== 'verify';
     const slot = await readSlot(database, this.slot);
-    const findings = streams || account.level === 'logical' ? serverFindings(account, use !== 'capture' || !slot) : [];
+    const findings: Finding[] = [];
+    if (streams || account.level === 'logical') {
+      findings.push(...serverFindings(account, use !== 'capture' || !slot), ...(await poolerFindings(this.store.plan)));
+    }
     const tables: Table[] = [];
     for (const plan of this.store.plan.tables.values()) {
       const table = await describeTable(database, plan);

@@ -3,11 +3,14 @@ import { requireChannelBinding } from '../../../db/postgres/channel-binding.js';
 import { classify } from '../../../db/postgres/failure.js';
 import { postgresOptions } from '../../../db/postgres/options.js';
 import type { Plan } from '../../plan.js';
-import { sourceUrl } from '../source.js';
+import { type Finding, sourceUrl } from '../source.js';
 import { SPELLING } from './values.js';
 
 /** These limits of the role or the database would end a slot's wait for open transactions, or its snapshot. */
 const NO_TIME_LIMITS = ['statement_timeout = 0', 'lock_timeout = 0', 'idle_in_transaction_session_timeout = 0'];
+
+/** A pooler refuses the login's `replication` setting, or drops it, so that the server takes a command for SQL. */
+const NOT_PASSED_ON = /^(08P01|42601)/;
 
 /** A connection that takes replication commands. Each failure of it also fails the command under way. */
 export class Replication {
@@ -33,4 +36,21 @@ export class Replication {
   }
 
   readonly close = (): void => void this.client.connection.stream.destroy();
+}
+
+/** Any other failure is left to the connection that does the work, which waits out an outage. */
+export async function poolerFindings(plan: Plan): Promise<Finding[]> {
+  const { client, close } = new Replication(plan);
+  try {
+    await client.connect();
+    await client.query('IDENTIFY_SYSTEM');
+    return [];
+  } catch (error) {
+    const { code, message } = classify(error);
+    if (!NOT_PASSED_ON.test(String(code))) return [];
+    const problem = `It takes no replication commands, so it is likely a pooler (${message})`;
+    return [{ problem, fix: "Put the server's own address in source.url" }];
+  } finally {
+    close();
+  }
 }
