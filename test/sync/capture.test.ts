@@ -13,6 +13,7 @@ import {
 } from './fixtures.js';
 import { eventually, following, newSource, newTarget, open } from './session.js';
 import { MYSQL_TYPES, SEEN, typedConfig, typedTable } from './types.js';
+import { AS_STATEMENTS, PARTLY_UNDONE, unloggedOn } from './unlogged.js';
 
 process.env.TZ = 'America/Los_Angeles';
 
@@ -24,7 +25,7 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
   ({ kind, newer }) => {
     let server: DatabaseServer;
     beforeAll(async () => {
-      server = await startSource(kind, ['--default-time-zone=+08:00'], newer);
+      server = await startSource(kind, ['--default-time-zone=+08:00', '--secure-file-priv='], newer);
     });
     afterAll(() => server?.kill());
 
@@ -228,25 +229,24 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       await inStep();
     });
 
-    test.each([
-      ['a TRUNCATE', ['/* nightly */ TRUNCATE `t_route_order`'], /truncated/],
-      [
-        'a change logged as a statement',
-        ["SET binlog_format = 'STATEMENT'", 'DELETE FROM t_route_order'],
-        /logged a statement/,
-      ],
-      [
-        'an XA rollback',
-        ["XA START 'x'", 'DELETE FROM t_route_order', "XA END 'x'", "XA PREPARE 'x'", "XA ROLLBACK 'x'"],
-        /XA/,
-      ],
-    ])('%s is parked until a repair', async (_, statements, reason) => {
+    test.each(unloggedOn(kind))('%s is parked until a repair', async (_, statements, reason) => {
+      const { source, target, sync, inStep, running } = await routes();
+      await running();
+      await runSql(source, ...statements, "INSERT INTO t_route VALUES ('R3', 'After')");
+      await eventually(async () => (await routesIn(target)).R3).toBeDefined();
+      const { items, total } = await sync.parked();
+      expect(items[0]?.reason).toMatch(reason);
+      expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, discarded: total });
+      await inStep();
+    });
+
+    test('a statement in another database, and a rollback that is not logged, park nothing', async () => {
       const { source, sync, inStep, running } = await routes();
       await running();
-      await runSql(source, ...statements);
-      await eventually(async () => (await sync.parked()).items[0]?.reason).toMatch(reason);
-      expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, discarded: 1 });
+      await runSql(await newSource(server), AS_STATEMENTS, "INSERT INTO t_route VALUES ('R9', 'Other')");
+      await runSql(source, ...PARTLY_UNDONE, 'ROLLBACK TO SAVEPOINT s', 'COMMIT');
       await inStep();
+      expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
     });
 
     test('a purged binlog is reported, and a repair removes the row that was deleted meanwhile', async () => {

@@ -3,10 +3,14 @@ import type { Plan, TablePlan } from '../plan.js';
 const NAME = '(?:`(?:[^`]|``)+`|"[^"]+"|[\\p{L}\\p{N}_$]+)';
 const REFERENCE = new RegExp(`(?:(${NAME})\\s*\\.\\s*)?(${NAME})`, 'gu');
 const COMMENT = /\/\*(?!M?!)[\s\S]*?\*\/|^\s*(?:--|#).*$/gm;
+/** What may stand before a statement's first word, and is run with it. */
+const PREAMBLE = /^(?:\s|\/\*M?!\d*|SET\s+STATEMENT\s.*?\sFOR\s)+/is;
 /** Tables are named at the start of a statement. */
 const HEAD_LENGTH = 10_000;
 
-const ROW_STATEMENT = /^(INSERT|UPDATE|DELETE|REPLACE|LOAD)\b/i;
+/** A SELECT is logged only where it calls a function that writes. */
+const ROW_STATEMENT = /^(INSERT|UPDATE|DELETE|REPLACE|LOAD|WITH|SELECT)\b/i;
+const DROPS_DATABASE = /^(DROP|CREATE\s+OR\s+REPLACE)\s+(DATABASE|SCHEMA)\b/i;
 
 /** Statements that change rows without logging them, by what they do to a table that they name. */
 const UNLOGGED: [RegExp, string][] = [
@@ -15,12 +19,14 @@ const UNLOGGED: [RegExp, string][] = [
   [/^RENAME\s+TABLE|^ALTER\s.*\bRENAME\s+(?!COLUMN|INDEX|KEY)/is, 'it was renamed or replaced'],
   [/^ALTER\s.*\b(DROP|TRUNCATE|EXCHANGE|CONVERT)\s+PARTITION\b/is, 'a partition was removed'],
   [/^ALTER\s.*\b((DISCARD|IMPORT)\s.*TABLESPACE|CONVERT\s+TABLE)\b/is, 'its rows were swapped'],
+  [/^ALTER\s+(ONLINE\s+)?IGNORE\b/i, 'it was altered with IGNORE, which removes duplicates'],
   [ROW_STATEMENT, 'a session logged a statement in place of its rows'],
 ];
 
 const unquoted = (name: string): string => (/^["`]/.test(name) ? name.slice(1, -1).replaceAll('``', '`') : name);
 
-const headOf = (statement: string): string => statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').trim();
+const headOf = (statement: string): string =>
+  statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').replace(PREAMBLE, '');
 
 export const changesRows = (statement: string): boolean => ROW_STATEMENT.test(headOf(statement));
 
@@ -34,16 +40,20 @@ export interface Effect {
 export function effectOf(plan: Plan, defaultDatabase: string, statement: string): Effect | undefined {
   const text = headOf(statement);
   const unlogged = UNLOGGED.find(([like]) => like.test(text))?.[1];
-  const dropsDatabase = /^DROP\s+(DATABASE|SCHEMA)\b/i.test(text);
+  const dropsDatabase = DROPS_DATABASE.test(text);
   if (!unlogged && !dropsDatabase && !/^ALTER\s/i.test(text)) return undefined;
   const tables = new Set<TablePlan>();
   const isOurs = (database: string): boolean => (plan.database ?? database) === database;
+  let inDatabase = defaultDatabase === plan.database;
   for (const [, database, name = ''] of text.matchAll(REFERENCE)) {
+    if (database) inDatabase ||= unquoted(database) === plan.database;
     if (dropsDatabase && isOurs(unquoted(name))) {
       return { tables: [...plan.tables.values()], unlogged: 'its database was dropped' };
     }
     const table = plan.tables.get(unquoted(name));
     if (table && isOurs(database ? unquoted(database) : defaultDatabase)) tables.add(table);
   }
+  // It can reach tables that it does not name, through a view, a trigger or a function.
+  if (inDatabase && ROW_STATEMENT.test(text)) return { tables: [...plan.tables.values()], unlogged };
   return tables.size > 0 && !dropsDatabase ? { tables: [...tables], unlogged } : undefined;
 }

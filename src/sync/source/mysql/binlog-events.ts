@@ -11,7 +11,7 @@ import type { SourceRow } from '../../config.js';
 import type { RowEvent } from '../../events/change.js';
 import type { Captured } from '../../events/debezium.js';
 import type { Coordinates } from '../../events/position.js';
-import { effectOf } from '../../events/statements.js';
+import { type Effect, effectOf } from '../../events/statements.js';
 import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
 import type { Checkpoint } from '../../store/state.js';
@@ -46,6 +46,8 @@ export class BinlogEvents {
   private inXa = false;
   /** Tables that an XA transaction has written. Its rows are logged when it is prepared, and may yet be rolled back. */
   private readonly xaTables = new Set<TablePlan>();
+  /** Tables that the open transaction has written. */
+  private readonly written = new Set<TablePlan>();
 
   constructor(
     private readonly source: Server,
@@ -116,6 +118,7 @@ export class BinlogEvents {
 
   private endTransaction({ nextPosition }: AnyBinlogEvent): void {
     this.inTransaction = false;
+    this.written.clear();
     if (nextPosition <= this.checkpoint.offset) return;
     const at = { file: this.checkpoint.file, offset: nextPosition };
     this.checkpoint = { ...this.checkpoint, ...at, gtids: this.gtids.commit(at), seeking: undefined };
@@ -159,6 +162,7 @@ export class BinlogEvents {
     ) {
       throw new Gap(`a change to ${name} was logged without binlog_row_image=FULL`);
     }
+    this.written.add(table);
     if (this.inXa) this.xaTables.add(table);
     const kind = event.getEventName();
     return (event.rows as Row[]).map((row, index) => {
@@ -176,9 +180,7 @@ export class BinlogEvents {
     const { query, schema } = event;
     if (query === 'BEGIN') return [];
     if (/^XA START/i.test(query)) this.inXa = true;
-    const effect = /^XA ROLLBACK/i.test(query)
-      ? { tables: [...this.xaTables], unlogged: 'an XA transaction was rolled back after its rows were logged' }
-      : effectOf(this.source.plan, schema, query);
+    const effect = this.undoneBy(query) ?? effectOf(this.source.plan, schema, query);
     if (!effect) return [];
     const { tables, unlogged } = effect;
     if (unlogged) return tables.map((table) => ({ ...this.placed({ table }, event, 0), unlogged }));
@@ -186,6 +188,15 @@ export class BinlogEvents {
       'a source table was altered. If the values that derive reads have changed, run sync verify --repair';
     this.log.warn({ tables: tables.map(({ name }) => name) }, message);
     return [];
+  }
+
+  /** A plain rollback is logged where its transaction also did something that cannot be undone. */
+  private undoneBy(query: string): Effect | undefined {
+    if (/^XA ROLLBACK/i.test(query)) {
+      return { tables: [...this.xaTables], unlogged: 'an XA transaction was rolled back after its rows were logged' };
+    }
+    if (!/^ROLLBACK\b/i.test(query)) return undefined;
+    return { tables: [...this.written], unlogged: 'a transaction was rolled back after its rows were logged' };
   }
 
   private placed({ table, before, after }: RowEvent, event: AnyBinlogEvent, row: number): Captured {

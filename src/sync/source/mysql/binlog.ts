@@ -33,8 +33,19 @@ interface DumpCommand {
 }
 
 const EVENT_TYPE_OFFSET = 4;
+const QUERY = 2;
+const LOAD_QUERY = 18;
 const TABLE_MAP = 19;
 const INCIDENT = 26;
+
+const STATUS_LENGTH_OFFSET = 30;
+const LOAD_FIELDS_BYTES = 13;
+
+/** The client passes over a LOAD DATA statement. Its event is a query's, with more fields before the status variables. */
+function loadAsQuery(event: Buffer): void {
+  event[EVENT_TYPE_OFFSET] = QUERY;
+  event.writeUInt16LE(event.readUInt16LE(STATUS_LENGTH_OFFSET) + LOAD_FIELDS_BYTES, STATUS_LENGTH_OFFSET);
+}
 
 /** Sees each event before the client does. Each client has a command class of its own. */
 function intercept(client: ZongJi, fail: (error: unknown) => void): void {
@@ -46,6 +57,7 @@ function intercept(client: ZongJi, fail: (error: unknown) => void): void {
     const start = packet.offset + 1;
     const type = packet.buffer[packet.offset] === 0 ? packet.buffer[start + EVENT_TYPE_OFFSET] : undefined;
     if (type === TABLE_MAP) renameVectors(packet.buffer.subarray(start, packet.end));
+    if (type === LOAD_QUERY) loadAsQuery(packet.buffer.subarray(start, packet.end));
     if (type === INCIDENT) fail(new Gap('the server logged an incident: it changed rows that it could not log'));
     return binlogData.call(this, packet, connection);
   };
