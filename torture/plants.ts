@@ -14,7 +14,7 @@ const SQLITE: Setup = { kind: 'sqlite', cache: false };
 const POSTGRES: Setup = { kind: 'postgres', cache: false };
 
 /** The engine would stop these bugs itself before writing, and it is the checker that is on trial. */
-const NO_ASSERTIONS: Patch = ['rules/invariants.js', 'if (!holds)', 'if (false)'];
+const NO_ASSERTIONS: Patch = ['rules/invariants.js', 'if (holds)', 'if (true)'];
 
 export const PLANTS: Plant[] = [
   {
