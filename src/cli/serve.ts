@@ -106,9 +106,8 @@ async function serve(flags: ServeFlags): Promise<void> {
   const stock = await openStock({ ...stockOptions(flags), ...limits, replicas: replica, cache, logger: log });
   try {
     await webhook?.start(stock, log);
-    const service = await startService({ stock, access, log, webhook, host, port, deadlineMs, requestTimeoutMs }).catch(
-      explainListen,
-    );
+    const settings = { host, port, deadlineMs, waitingMax, requestTimeoutMs };
+    const service = await startService({ stock, access, log, webhook, ...settings }).catch(explainListen);
     const stopped = stopSignal();
     if (inTerminal) console.error(greeting(service.url));
     log[lifeLevel]({ url: service.url }, `listening on ${service.url}`);

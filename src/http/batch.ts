@@ -1,14 +1,18 @@
 import type { FastifyReply } from 'fastify';
 import type { BatchCommand, BatchRequest, CallOptions } from '../rules/api.js';
+import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
 import type { BatchEntry } from '../rules/results.js';
 import { isObject, validateBatch } from '../rules/validate.js';
 import { allows, lacksRole } from './access.js';
 import type { RouteContext } from './context.js';
+import { overloaded, SMALL_REQUEST_BYTES_MAX } from './intake.js';
 import { commandOperations, type Operation } from './operations.js';
 import { onTheWire } from './problem.js';
 import type { Outcome } from './traffic.js';
 
 export const STREAM_TYPE = 'application/x-ndjson';
+
+const TYPE_FIELD = Buffer.from('"type"');
 
 const operations = new Map<unknown, Operation>(commandOperations.map((operation) => [operation.call, operation]));
 const operationOf = (command: unknown): Operation | undefined => operations.get(isObject(command) && command.type);
@@ -19,6 +23,20 @@ interface Batch {
   /** The result of a command that the caller's role may not send. */
   denial(command: unknown): BatchEntry | undefined;
   record(command: unknown, result: BatchEntry, now: number): void;
+}
+
+/**
+ * Refuses a large batch that the queue has no room for, before it is parsed. Parsing costs nearly as much as selling,
+ * so an overloaded service would otherwise spend its time on what it refuses. Each command has a `type`, which gives
+ * their number closely enough: a name that is spelt the same can only make a busy service refuse a little sooner.
+ */
+export function shedUnparsed({ stock, waitingMax }: RouteContext, body: Buffer): void {
+  const waiting = body.length > SMALL_REQUEST_BYTES_MAX ? stock.stats().waiting : 0;
+  if (waiting === 0 || waiting + BATCH_COMMANDS_MAX <= waitingMax) return;
+  let commands = 0;
+  for (let at = body.indexOf(TYPE_FIELD); at >= 0; at = body.indexOf(TYPE_FIELD, at + TYPE_FIELD.length)) {
+    if (waiting + ++commands > waitingMax) throw overloaded();
+  }
 }
 
 export async function answerBatch(

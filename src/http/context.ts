@@ -15,6 +15,8 @@ export interface RouteContext {
   webhook?: Webhook;
   /** The longest that a call may wait. */
   deadlineMs: number;
+  /** How many commands the stock lets wait. */
+  waitingMax: number;
 }
 
 declare module 'fastify' {

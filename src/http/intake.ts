@@ -1,17 +1,17 @@
 import type { IncomingMessage } from 'node:http';
 import { LastunitError } from '../rules/errors.js';
 import { BODY_BYTES_MAX } from '../rules/limits.js';
-import { parseBody } from './json-body.js';
 
 /** Room for two of the largest bodies. In memory, a body and its answer take some ten times its size. */
 const LARGE_BYTES_MAX = 2 * BODY_BYTES_MAX + 64 * 1024;
 /** The rest is kept for small requests, so that large ones never keep a sale out. */
 const BYTES_MAX = LARGE_BYTES_MAX + 2 * 1024 * 1024;
-const SMALL_REQUEST_BYTES_MAX = 64 * 1024;
+export const SMALL_REQUEST_BYTES_MAX = 64 * 1024;
 /** An upload that has sent nothing for this long gives up its room to any request that needs it. */
 const STALLED_MS = 2000;
 /** What a request costs before its body, so that small ones are bounded too. */
 const REQUEST_BYTES = 1024;
+const NO_BODY = Buffer.alloc(0);
 
 /** One request's share of the intake. */
 export interface Share {
@@ -25,7 +25,7 @@ interface Upload {
   fail(error: unknown): void;
 }
 
-const overloaded = (): Error =>
+export const overloaded = (): Error =>
   new LastunitError('overloaded', 'The service is working on too many requests. Nothing was done, so try again');
 const tooLarge = (): Error => new LastunitError('too_large', `The body is over the limit of ${BODY_BYTES_MAX} bytes`);
 
@@ -35,11 +35,11 @@ export class Intake {
   readonly #uploads = new Set<Upload>();
 
   /** Calls exactly one of `onBody` and `onError`. Either way, the caller releases the share once it has answered. */
-  admit(raw: IncomingMessage, share: Share, onBody: (body: unknown) => void, onError: (error: unknown) => void): void {
+  admit(raw: IncomingMessage, share: Share, onBody: (body: Buffer) => void, onError: (error: unknown) => void): void {
     if (Number(raw.headers['content-length']) > BODY_BYTES_MAX) onError(tooLarge());
     else if (!this.#take(share, REQUEST_BYTES)) onError(overloaded());
     else if (raw.method === 'POST') this.#read(raw, share, onBody, onError);
-    else onBody(undefined);
+    else onBody(NO_BODY);
   }
 
   release(share: Share): void {
@@ -48,7 +48,7 @@ export class Intake {
   }
 
   // Bytes count as they arrive, so a caller that promises a large body and stalls keeps nobody out.
-  #read(raw: IncomingMessage, share: Share, onBody: (body: unknown) => void, onError: (error: unknown) => void): void {
+  #read(raw: IncomingMessage, share: Share, onBody: (body: Buffer) => void, onError: (error: unknown) => void): void {
     let chunks: Buffer[] | undefined = [];
     const fail = (error: unknown): void => {
       chunks = undefined;
@@ -68,12 +68,7 @@ export class Intake {
     raw.on('error', () => chunks && fail(new LastunitError('invalid_request', 'The body did not arrive whole')));
     raw.on('end', () => {
       if (!chunks) return;
-      let body: unknown;
-      try {
-        body = parseBody(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-      } catch (error) {
-        return fail(error);
-      }
+      const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
       chunks = undefined;
       this.#uploads.delete(upload);
       onBody(body);

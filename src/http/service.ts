@@ -31,6 +31,7 @@ export interface ServiceOptions {
   host: string;
   port: number;
   deadlineMs: number;
+  waitingMax: number;
   /** How long a request may take to arrive, and how long a caller may leave its answer unread. */
   requestTimeoutMs: number;
   /** Its figures are added to the metrics. */
@@ -44,12 +45,13 @@ export interface Service {
 }
 
 export async function startService(options: ServiceOptions): Promise<Service> {
-  const { stock, access, log, host, port, deadlineMs, requestTimeoutMs } = options;
+  const { stock, access, log, host, port, deadlineMs, waitingMax, requestTimeoutMs } = options;
   const respond = new Responder(log, requestTimeoutMs);
   const context: RouteContext = {
     stock,
     access,
     deadlineMs,
+    waitingMax,
     traffic: new Traffic(),
     respond,
     waits: new EventWaits(),

@@ -2,10 +2,11 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { CallOptions } from '../rules/api.js';
 import type { EventsRequest } from '../rules/requests.js';
 import type { ChangeResult } from '../rules/results.js';
-import { answerBatch } from './batch.js';
+import { answerBatch, shedUnparsed } from './batch.js';
 import { callArgument, callOptions } from './call-argument.js';
 import type { RouteContext } from './context.js';
 import { Intake } from './intake.js';
+import { parseBody } from './json-body.js';
 import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from './operations.js';
 import type { Outcome, Tally } from './traffic.js';
 
@@ -28,9 +29,11 @@ export function addStockRoutes(app: FastifyInstance, context: RouteContext): voi
         tally.record(outcome, performance.now() - start);
       };
       const fail = (error: unknown): void => finish(respond.error(reply, error));
-      const run = (body: unknown): void => {
+      const run = (body: Buffer): void => {
         try {
-          answer(callArgument(operation, request, body), callOptions(request, deadlineMs), reply).then(finish, fail);
+          if (operation === batchOperation) shedUnparsed(context, body);
+          const argument = callArgument(operation, request, parseBody(body));
+          answer(argument, callOptions(request, deadlineMs), reply).then(finish, fail);
         } catch (error) {
           fail(error);
         }

@@ -48,6 +48,21 @@ test('past --waiting-max the answer is overloaded, while those before it still w
   expect(await service.available('mug')).toBe(97);
 });
 
+test('a large batch that has no room is refused before it is parsed, and one that fits is taken', async () => {
+  const service = await stocked({ env: { LASTUNIT_WAITING_MAX: '3' } });
+  const batch = (...ids: string[]) =>
+    JSON.stringify({ commands: ids.map((id) => ({ type: 'deduct', ...order(id, 'mug') })) }).padEnd(70_000);
+  const release = await holdWriteLock(service.db);
+  const waiting = [service.ask('/v1/batch', batch('a'))];
+  await service.untilWaiting(1);
+  expect((await service.ask('/v1/batch', `${batch('b', 'c', 'd')} not JSON`)).body.code).toBe('overloaded');
+  waiting.push(service.ask('/v1/batch', batch('b', 'c')));
+  await service.untilWaiting(3);
+  await release();
+  await Promise.all(waiting);
+  expect(await service.available('mug')).toBe(97);
+});
+
 test('large bodies are shed while others wait, and their room comes back', async () => {
   const service = await stocked();
   const large = (id: string) => service.ask('/v1/deductions', JSON.stringify(order(id, 'mug')).padEnd(8_000_000));
