@@ -1,14 +1,17 @@
-// npm run bench:http -- [wrk] [client] [overload] [soak] [--seconds N] [--runs N] [--callers N] [--minutes N]
+// npm run bench:http -- [wrk] [client] [tenfold] [overload] [soak] [--against COMMIT]
+//   [--seconds N] [--runs N] [--callers N] [--minutes N]
 import { parseArgs } from 'node:util';
+import { measureTenfold } from './flood.js';
 import { type Memory, measureOverload, measureSoak } from './memory.js';
 import { measureClient, measureWrk, type Ratio } from './ratios.js';
 
 const number = { type: 'string' } as const;
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seconds: number, runs: number, callers: number, minutes: number },
+  options: { seconds: number, runs: number, callers: number, minutes: number, against: { type: 'string' } },
 });
-const options = Object.fromEntries(Object.entries(values).map(([name, text]) => [name, Number(text)]));
+const { against, ...numbers } = values;
+const options = Object.fromEntries(Object.entries(numbers).map(([name, text]) => [name, Number(text)]));
 
 const whole = (value: number): string => value.toLocaleString('en');
 const RATES = '| Work | Orders a second | Against | Its rate | Ratio |\n| --- | --: | --- | --: | --: |';
@@ -21,7 +24,14 @@ const memory = (load: string, { seconds, sold, shed, peaksMb }: Memory): string 
 
 const parts: Record<string, [header: string, row: () => Promise<string>]> = {
   wrk: [RATES, async () => rates('wrk, one order a request', 'an empty Fastify route', await measureWrk(options))],
-  client: [RATES, async () => rates('`lastunit/client`', 'the library in process', await measureClient(options))],
+  client: [
+    RATES,
+    async () => rates('`lastunit/client`', against ?? 'the library in process', await measureClient(options, against)),
+  ],
+  tenfold: [
+    RATES,
+    async () => rates('Ten times the capacity is offered', 'the capacity', await measureTenfold(options)),
+  ],
   overload: [MEMORY, async () => memory('Overload', await measureOverload(options))],
   soak: [MEMORY, async () => memory('Soak', await measureSoak(options))],
 };

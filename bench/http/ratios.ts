@@ -1,5 +1,9 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { openStock, type StockApi } from 'lastunit';
 import { connect } from 'lastunit/client';
+import { releaseBuild } from '../../test/servers/index.js';
+import { median } from '../stock/measure.js';
 import { beside, STOCKING, unitsSold, withServer, withService, withSqlite } from './server-process.js';
 import { sendOrders } from './wrk.js';
 
@@ -39,8 +43,11 @@ export function measureWrk({ seconds = 5, runs = 3, callers = 256 }: RatioOption
   );
 }
 
-/** `lastunit/client` over HTTP, against the library in this process, both on SQLite. */
-export function measureClient({ seconds = 5, runs = 3, callers = 256 }: RatioOptions = {}): Promise<Ratio> {
+/** `lastunit/client` over HTTP on SQLite, against the library in this process or an earlier commit's client and service. */
+export async function measureClient(
+  { seconds = 5, runs = 3, callers = 256 }: RatioOptions = {},
+  against?: string,
+): Promise<Ratio> {
   async function rate(stock: StockApi): Promise<number> {
     await stock.adjust(STOCKING);
     await sell(stock, callers, warmUpSeconds(seconds));
@@ -48,11 +55,11 @@ export function measureClient({ seconds = 5, runs = 3, callers = 256 }: RatioOpt
     await stock.close();
     return perSecond;
   }
-  return compare(
-    runs,
-    () => withSqlite(async (url) => rate(await openStock({ url }))),
-    () => withService(({ url }) => rate(connect({ url }))),
-  );
+  const ours = (): Promise<number> => withService(({ url }) => rate(connect({ url })));
+  if (!against) return compare(runs, () => withSqlite(async (url) => rate(await openStock({ url }))), ours);
+  const checkout = await releaseBuild(against);
+  const earlier = await import(pathToFileURL(join(checkout, 'dist/client/index.js')).href);
+  return compare(runs, () => withService(({ url }) => rate(earlier.connect({ url })), checkout), ours);
 }
 
 let orders = 1e9;
@@ -70,10 +77,13 @@ export async function sell(stock: StockApi, callers: number, seconds: number): P
   return ((orders - before) * 1000) / (performance.now() - start);
 }
 
-async function compare(runs: number, baseline: () => Promise<number>, subject: () => Promise<number>): Promise<Ratio> {
+export async function compare(
+  runs: number,
+  baseline: () => Promise<number>,
+  subject: () => Promise<number>,
+): Promise<Ratio> {
   const pairs: { base: number; own: number }[] = [];
   for (let run = 0; run < runs; run++) pairs.push({ base: await baseline(), own: await subject() });
-  const median = (values: number[]): number => values.sort((a, b) => a - b)[values.length >> 1] as number;
   return {
     perSecond: Math.round(median(pairs.map(({ own }) => own))),
     baselinePerSecond: Math.round(median(pairs.map(({ base }) => base))),

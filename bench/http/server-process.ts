@@ -41,8 +41,11 @@ export async function withSqlite<Result>(use: (url: string) => Promise<Result>):
 export const STOCKING = { id: 'stocking', lines: [{ sku: 'hot', delta: 1e12 }] };
 
 /** `lastunit serve` with its defaults, on a new SQLite file that has plenty of the SKU `hot`. */
-export function withService<Result>(use: (server: Server) => Promise<Result>): Promise<Result> {
-  const serve = [beside('../../dist/cli/main.js'), 'serve', '--port', '0', '--json', '--log-level', 'error'];
+export function withService<Result>(
+  use: (server: Server) => Promise<Result>,
+  checkout = beside('../..'),
+): Promise<Result> {
+  const serve = [join(checkout, 'dist/cli/main.js'), 'serve', '--port', '0', '--json', '--log-level', 'error'];
   return withSqlite((db) =>
     withServer([...serve, '--db', db], async (server) => {
       await fetch(`${server.url}/v1/adjustments`, { method: 'POST', body: JSON.stringify(STOCKING) });

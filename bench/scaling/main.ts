@@ -1,13 +1,15 @@
-// Prints the rows of the two tables in docs/scaling.md.
+// Prints the rows of the tables in docs/scaling.md.
 import { parseArgs } from 'node:util';
 import type { ReplicatedKind } from '../../test/scaling/replication.js';
 import { measureCache } from './cache.js';
+import { measureProcesses } from './processes.js';
 import { measureReplicas } from './replicas.js';
+import { measureShards } from './shards.js';
 
 const { values: flags } = parseArgs({
   options: {
     databases: { type: 'string', default: 'mariadb,postgres' },
-    parts: { type: 'string', default: 'replicas,cache' },
+    parts: { type: 'string', default: 'replicas,processes,cache,shards' },
     /** Only this row of the cache's table, from 0. */
     row: { type: 'string' },
     seconds: { type: 'string', default: '2' },
@@ -20,6 +22,8 @@ const load = { seconds: Number(flags.seconds), rounds: Number(flags.rounds), cal
 const kinds = flags.databases.split(',') as ReplicatedKind[];
 
 if (flags.parts.includes('replicas')) for (const kind of kinds) await measureReplicas(kind, load);
+if (flags.parts.includes('processes')) for (const kind of kinds) await measureProcesses(kind, load);
+if (flags.parts.includes('shards')) await measureShards(load);
 if (flags.parts.includes('cache')) {
   for (const kind of kinds) await measureCache(kind, load, flags.row === undefined ? undefined : Number(flags.row));
 }
