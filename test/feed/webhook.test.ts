@@ -114,11 +114,12 @@ test('a webhook that was away for too long counts the gap, and goes on from the 
 });
 
 test('a webhook that cannot work is refused at the start, and no secret is printed', async () => {
-  const hook = ['--webhook', 'http://127.0.0.1:1/'];
+  const host = `127.0.0.1:${await freePort()}`;
+  const hook = ['--webhook', `http://${host}/`];
   const cases: [string[], string, string][] = [
     [hook, '', 'LASTUNIT_WEBHOOK_SECRET'],
     [hook, 'hunter2, which is long enough but is not in base64', 'base64'],
-    [['--webhook', 'http://me:hunter2@127.0.0.1:1/'], SECRET, 'no user or password'],
+    [['--webhook', `http://me:hunter2@${host}/`], SECRET, 'no user or password'],
     [[...hook, '--webhook-types', 'item.lwo'], SECRET, 'item.low'],
   ];
   for (const [args, secret, advice] of cases) {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { execFile } from 'node:child_process';
 import { readFileSync, realpathSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
@@ -10,6 +11,7 @@ import {
   databaseKinds,
   databasePrograms,
   debianProgram,
+  freePort,
   pathOf,
   runSql,
   startDatabase,
@@ -102,9 +104,10 @@ test.each(kinds)("on %s, the manual's grants are enough, and its backup restores
 });
 
 test('the manual names every metric', async () => {
-  const service = await serve();
+  const env = { LASTUNIT_WEBHOOK_SECRET: randomBytes(32).toString('base64') };
+  const service = await serve({ args: ['--webhook', `http://127.0.0.1:${await freePort()}/`], env });
   const names = [...(await service.ask('/metrics')).text.matchAll(/^# TYPE lastunit_(\w+)/gm)].map(([, name]) => name);
   await service.stop();
-  expect(names.length).toBeGreaterThan(10);
+  expect(names).toEqual(expect.arrayContaining(['commands_total', 'webhook_lag_seconds']));
   expect(names.filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
 });
