@@ -2,6 +2,7 @@
 // row and not a lock, so it holds no connection, works behind a pooler, and ends by the database's clock.
 import { type Connection, query } from '../db/connection.js';
 import { sql } from '../db/sql.js';
+import { clockFor } from './queries.js';
 import type { Store } from './store.js';
 
 export interface Lease {
@@ -20,12 +21,13 @@ export interface FollowerRecord {
 
 export async function readFollower(
   connection: Connection,
-  { dialect, tables }: Store,
+  store: Store,
   lease: Lease,
 ): Promise<FollowerRecord | undefined> {
+  const clockMs = await clockFor(connection, store);
   const { rows } = await query(
     connection,
-    sql`SELECT place, holder, until_ms - ${dialect.clockMs} AS left_ms FROM ${tables.followers.id}
+    sql`SELECT place, holder, until_ms - ${clockMs} AS left_ms FROM ${store.tables.followers.id}
       WHERE name = ${lease.name}`,
   );
   return rows.map(({ place, holder, left_ms }) => ({
@@ -45,7 +47,7 @@ export async function addFollower(
 }
 
 export async function takeLease(connection: Connection, store: Store, { name, holder, ms }: Lease): Promise<boolean> {
-  const { clockMs } = store.dialect;
+  const clockMs = await clockFor(connection, store);
   const { matched } = await query(
     connection,
     sql`UPDATE ${store.tables.followers.id} SET holder = ${holder}, until_ms = ${clockMs} + ${ms}
@@ -57,14 +59,15 @@ export async function takeLease(connection: Connection, store: Store, { name, ho
 /** Makes the lease last `ms` from now, and stores the place if one is given. False if another holder has it. */
 export async function renewLease(
   connection: Connection,
-  { dialect, tables }: Store,
+  store: Store,
   { name, holder, ms }: Lease,
   place?: number,
 ): Promise<boolean> {
+  const clockMs = await clockFor(connection, store);
   const moved = place === undefined ? sql`` : sql`, place = ${place}`;
   const { matched } = await query(
     connection,
-    sql`UPDATE ${tables.followers.id} SET until_ms = ${dialect.clockMs} + ${ms} ${moved}
+    sql`UPDATE ${store.tables.followers.id} SET until_ms = ${clockMs} + ${ms} ${moved}
       WHERE name = ${name} AND holder = ${holder}`,
   );
   return matched > 0;

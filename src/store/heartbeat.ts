@@ -1,6 +1,7 @@
 import { type Connection, query } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
 import { clockQuery } from './load.js';
+import { clockFor } from './queries.js';
 import type { Store } from './store.js';
 
 const REPLICATION_ROW = 0;
@@ -8,8 +9,9 @@ const FLUSH_ROW = 1;
 
 /** Stamps the primary's time on a row that the replicas copy, and gives that time. */
 export async function beat(primary: Connection, store: Store): Promise<number> {
-  const { dialect, flavor, tables } = store;
-  const stamp = sql`UPDATE ${tables.heartbeat.id} SET at_ms = ${dialect.clockMs} WHERE id = ${REPLICATION_ROW}`;
+  const { flavor, tables } = store;
+  const clockMs = await clockFor(primary, store);
+  const stamp = sql`UPDATE ${tables.heartbeat.id} SET at_ms = ${clockMs} WHERE id = ${REPLICATION_ROW}`;
   const [stamped, clock] = await primary.run([stamp, clockQuery(store)]);
   if (stamped?.matched === 0) await primary.run([...flavor.claim(tables.heartbeat, [[REPLICATION_ROW, 0]]), stamp]);
   return Number(clock?.rows[0]?.now_ms);

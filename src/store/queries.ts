@@ -121,6 +121,11 @@ export async function readClock(connection: Connection, store: Store): Promise<n
   return Number((await query(connection, clockQuery(store))).rows[0]?.now_ms);
 }
 
+/** The database's time, for use inside the next statement on a table. Where it must be read first, it is a little early. */
+export async function clockFor(connection: Connection, store: Store): Promise<Sql> {
+  return store.flavor.manglesClock ? sql`${await readClock(connection, store)}` : store.dialect.clockMs;
+}
+
 /** The items that are in the cache tier, each with the time of its first unfolded sale. */
 export async function readCached(
   connection: Connection,

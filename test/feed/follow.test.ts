@@ -1,4 +1,4 @@
-import type { FeedEvent, FollowOptions, FollowStatus, Item, Stock } from 'lastunit';
+import type { Item } from 'lastunit';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { alertWhenLow, keepIndexInStep } from '../../examples/events.js';
 import {
@@ -12,19 +12,8 @@ import {
   until,
 } from '../servers/index.js';
 import { ending, freshUrl, open, stocked } from '../stock/fixture.js';
-import { allItems, versions } from './copy.js';
-
-function following(stock: Stock, options: Partial<FollowOptions> = {}, handler = (_: FeedEvent[]): unknown => 0) {
-  const stop = new AbortController();
-  const state = { heard: [] as string[], status: undefined as FollowStatus | undefined };
-  const onStatus = (status: FollowStatus) => Object.assign(state, { status });
-  const done = stock.follow({ name: 'one', signal: stop.signal, onStatus, ...options }, (events) => {
-    state.heard.push(...versions(events));
-    return handler(events);
-  });
-  const hears = (version: string) => until(version, () => state.heard.includes(version));
-  return Object.assign(state, { done, hears, stop: () => Promise.all([stop.abort(), done]) });
-}
+import { allItems } from './copy.js';
+import { expectOneAtATime, following } from './following.js';
 
 /** Ages every event past its time, and has a process drop them. */
 async function dropAll(url: string) {
@@ -32,21 +21,6 @@ async function dropAll(url: string) {
   await stock.events();
   await runSql(url, 'UPDATE lastunit_events SET at_ms = 0');
   await (await open(url)).stock.close();
-}
-
-async function expectOneAtATime(url: string) {
-  const [first, second] = [await open(url), await open(url)];
-  await first.shop.fill({ X: 10 });
-  const leader = following(first.stock);
-  await leader.hears('X@1');
-  const standby = following(second.stock);
-  await until('the standby', () => standby.status?.active === false);
-  await second.shop.take('a', { X: 1 });
-  await leader.hears('X@2');
-  await leader.stop();
-  await second.shop.take('b', { X: 1 });
-  await standby.hears('X@3');
-  expect([leader.heard, standby.heard]).toEqual([['X@1', 'X@2'], ['X@3']]);
 }
 
 describe.each(databaseKinds)('follow on %s', (kind) => {

@@ -10,6 +10,7 @@ import { withoutUpkeep } from '../scaling/upkeep-proxy.js';
 import { canRun, runSql, serverKinds, startProxy, until } from '../servers/index.js';
 import { begin, freshUrl, open } from '../stock/fixture.js';
 import { allEvents, allItems, copyFrom, versions } from './copy.js';
+import { expectOneAtATime } from './following.js';
 
 const SMALL = { page: { rows: 5, events: 6 }, step: { rows: 2, events: 3 } };
 
@@ -143,20 +144,11 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     expect(versions(await allEvents(site.stock, cursor))).toEqual(['Y@2', 'X@2']);
   });
 
-  test("stores a follower's place, and drops old events", async () => {
-    const { url, stock, shop } = await open((await cluster.createDatabase()).url);
-    const heard: string[] = [];
-    for (const sku of ['X', 'Y', 'Z']) {
-      await shop.fill({ [sku]: 1 });
-      const stop = new AbortController();
-      await stock.follow({ name: 'one', signal: stop.signal }, (events) => {
-        heard.push(...versions(events));
-        stop.abort();
-      });
-    }
-    expect(heard).toEqual(['X@1', 'Y@1', 'Z@1']);
-    await runSql(url, 'UPDATE lastunit_events SET at_ms = 0 WHERE last_number <= 4');
+  test('lets one follower of two work at a time, and drops old events', async () => {
+    const { url } = await cluster.createDatabase();
+    await expectOneAtATime(url);
+    await runSql(url, 'UPDATE lastunit_events SET at_ms = 0 WHERE last_number <= 3');
     await (await open(url)).stock.close();
-    expect(versions(await allEvents(stock))).toEqual(['Z@1']);
+    expect(versions(await allEvents((await open(url)).stock))).toEqual(['X@3']);
   });
 });

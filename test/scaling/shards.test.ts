@@ -124,6 +124,15 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     expect(await runSql(url, 'SELECT * FROM lastunit_items')).toEqual([]);
   });
 
+  test('stamps the heartbeat that replicas are judged by', async () => {
+    const { url } = await cluster.createDatabase();
+    // A second way into the same head stands for a replica that never lags.
+    const stock = await openStock({ url, replicas: [url] });
+    onTestFinished(() => stock.close());
+    await stock.ping();
+    await until('a healthy replica', () => stock.stats().replicasHealthy === 1);
+  });
+
   test('migrating again changes nothing, and a list of shards that cannot work is refused', async () => {
     const { url, shards } = await cluster.createDatabase();
     await runSql(

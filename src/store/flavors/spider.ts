@@ -8,6 +8,7 @@ import { mysql } from './mysql.js';
 const spider: Flavor = {
   ...mysql,
   commitsInParts: true,
+  manglesClock: true,
   lockUnchanged: undefined,
   // Spider reports a statement's time limit as a lost connection, so the data nodes' lock wait is the only one.
   select: (table, keys, lock) => mysql.select(table, keys, lock && { mode: lock.mode }),
