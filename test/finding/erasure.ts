@@ -17,7 +17,11 @@ async function dump(url: string): Promise<string> {
 }
 
 /** Erasure in one kind of deployment. */
-export function erasureTest(name: string, backing: Backing, open: (options: StockOptions) => Promise<Stock> = openStock) {
+export function erasureTest(
+  name: string,
+  backing: Backing,
+  open: (options: StockOptions) => Promise<Stock> = openStock,
+) {
   test(`erasure leaves the name and the metadata in no table on ${name}, while sales go on`, async () => {
     const { url, options, drop } = await backing();
     const [stock, other] = await Promise.all([open({ ...options, url }), open({ ...options, url })]);

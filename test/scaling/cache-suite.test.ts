@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite, modelSuite, type Way } from '../behaviour/index.js';
+import { erasureTest } from '../finding/erasure.js';
 import { findingSuite } from '../finding/suite.js';
 import { canRun, createDatabase, type RedisServer, redisProgram, serverKinds, startRedis } from '../servers/index.js';
 import { upkeepSuite } from '../upkeep/suite.js';
@@ -29,6 +30,11 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds : [])('%s', (
   };
   behaviourSuite(way);
   findingSuite(way);
+  erasureTest(
+    'the cache tier',
+    () => createDatabase(kind),
+    ({ url }) => openCached(url),
+  );
   upkeepSuite('the cache tier', () => createDatabase(kind), { open: ({ url }) => openCached(url) });
   modelSuite(way, { runs: 10 });
 });

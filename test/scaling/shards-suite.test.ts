@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe } from 'vitest';
 import { behaviourSuite, libraryWay, modelSuite } from '../behaviour/index.js';
+import { erasureTest } from '../finding/erasure.js';
 import { findingSuite } from '../finding/suite.js';
 import { canRun, serverKinds } from '../servers/index.js';
 import { upkeepSuite } from '../upkeep/suite.js';
@@ -15,6 +16,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
   const way = libraryWay('Spider', () => cluster.createDatabase());
   behaviourSuite(way);
   findingSuite(way);
+  erasureTest('Spider', () => cluster.createDatabase());
   upkeepSuite('Spider', () => cluster.createDatabase());
   modelSuite(way, { runs: 6 });
 });
