@@ -29,10 +29,16 @@ export async function readItemsOfSkus(
 }
 
 /** Rows in key order. */
-export async function readPage(connection: Connection, table: Table, conditions: Sql[], limit: number): Promise<Row[]> {
+export async function readPage(
+  connection: Connection,
+  table: Table,
+  conditions: Sql[],
+  limit: number,
+  columns = '*',
+): Promise<Row[]> {
   const where = conditions.length > 0 ? sql`WHERE ${sql.join(conditions, ' AND ')}` : sql``;
   const order = sql.raw(`ORDER BY ${keyColumns(table).join(', ')} LIMIT ${limit}`);
-  return (await query(connection, sql`SELECT * FROM ${table.id} ${where} ${order}`)).rows;
+  return (await query(connection, sql`SELECT ${sql.raw(columns)} FROM ${table.id} ${where} ${order}`)).rows;
 }
 
 export function toReadable(row: Row): DeductionRecord[] {

@@ -85,6 +85,21 @@ describe.each(databaseKinds)("upgrading the last release's database on %s", (kin
     expect(await changedCount(url)).toBe(CHANGED + MANY);
   });
 
+  test('orders of very many lines are read in smaller pages, and none is left out', async () => {
+    const url = await freshUrl(kind);
+    const cart = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`${n}@${'far'.repeat(40)}`, 1]));
+    const ids = Array.from({ length: 9 }, (_, n) => `wholesale-${n}`);
+    const old = await openRelease(url);
+    await old.shop.fill(Object.fromEntries(Object.keys(cart).map((item) => [item, ids.length])));
+    await Promise.all(ids.map((id) => old.shop.take(id, cart)));
+    await old.stock.close();
+
+    const reports: any[] = [];
+    const { stock } = await open(url, { logger: { ...quiet, info: (fields) => reports.push(fields) } });
+    expect(reports.find(({ backfill }) => backfill === 'the index of deductions').done).toBeLessThan(ids.length);
+    expect((await stock.listDeductions()).items.map(({ id }) => id)).toEqual(ids);
+  });
+
   test('a creation that made only the first table is finished', async () => {
     const url = await freshUrl(kind);
     await (await openRelease(url)).stock.close();

@@ -17,6 +17,7 @@ function soundDeduction(row: Row): DeductionRecord[] {
 export const firstLookups: Backfill = {
   name: 'the index of deductions',
   source: 'deductions',
+  list: 'taken_lines',
   async fill(connection, { flavor, tables }, rows) {
     const lookups = backfillLookups(rows.flatMap(soundDeduction));
     if (lookups.length > 0) await connection.run(flavor.claim(tables.lookups, lookups));

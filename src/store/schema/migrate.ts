@@ -4,7 +4,7 @@ import { sql } from '../../db/sql.js';
 import { LastunitError } from '../../rules/errors.js';
 import { readClock } from '../queries.js';
 import type { Store } from '../store.js';
-import { type Backfill, countRows, fillPage } from './backfill.js';
+import { type Backfill, countRows, fillPage, PAGE_ROWS_MAX } from './backfill.js';
 import { BACKFILLS } from './format-2.js';
 import type { MigrationSteps } from './migration-steps.js';
 import { createTables, survey } from './reshape.js';
@@ -52,10 +52,12 @@ async function runBackfill(steps: MigrationSteps, backfill: Backfill): Promise<v
   const total = await countRows(database, store.tables[source]);
   // Elsewhere the migration's lock is itself a transaction.
   const [before, after] = store.dialect.name === 'mysql' ? [store.dialect.begin, [COMMIT]] : [[], []];
+  let rowsMax = PAGE_ROWS_MAX;
   for (let reportedAtMs = Number.NEGATIVE_INFINITY; ; ) {
     const { done, finished } = await steps.run(async (connection) => {
       if (before.length > 0) await connection.run(before);
-      const progress = await fillPage(connection, store, backfill);
+      const progress = await fillPage(connection, store, backfill, rowsMax);
+      rowsMax = progress.rowsMax;
       if (after.length > 0) await connection.run(after);
       return progress;
     });
