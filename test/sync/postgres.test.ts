@@ -1,4 +1,3 @@
-import type { Sync } from 'lastunit/sync';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { connectSql, type DatabaseServer, runSql, serverKinds, startProxy, until } from '../servers/index.js';
 import {
@@ -14,22 +13,12 @@ import {
   startSource,
   uniqueName,
 } from './fixtures.js';
+import { routesOn, SEED } from './postgres-routes.js';
 import { eventually, following, newSource, newTarget, open } from './session.js';
 import { POSTGRES_TYPES, SEEN, typedConfig } from './types.js';
 
-const SEED = [
-  "INSERT INTO t_route VALUES ('R1', 'North'), ('R2', 'South')",
-  `INSERT INTO t_route_order VALUES (1, 'R1', '${slot(8)}'), (2, 'R1', '${slot(9)}'), (3, 'R2', '${slot(10)}')`,
-];
-const PARTITIONED = [
-  ROUTING_ON_POSTGRES[0],
-  `${ROUTING_ON_POSTGRES[1]} PARTITION BY RANGE (id)`,
-  'CREATE TABLE low PARTITION OF t_route_order FOR VALUES FROM (0) TO (3)',
-  'CREATE TABLE high PARTITION OF t_route_order FOR VALUES FROM (3) TO (100)',
-];
 /** Too long and too random to stay in its row. */
 const long = (seed: string) => `(SELECT string_agg(md5(n || '${seed}'), '') FROM generate_series(1, 400) n)`;
-const reasonsIn = async (sync: Sync) => (await sync.parked()).items.map(({ reason }) => reason);
 
 describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () => {
   let server: DatabaseServer;
@@ -38,18 +27,7 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
   });
   afterAll(() => server?.kill());
 
-  const routes = async (tables = ROUTING_ON_POSTGRES, via = (url: string): any => url) => {
-    const [source, target] = [await newSource(server, [...tables, ...SEED]), await newTarget()];
-    const config = routesConfig(target, { source: { url: await via(source) } });
-    const sync = await open(config);
-    const inStep = async () => eventually(() => routesIn(target)).toEqual(await routesBySql(source));
-    const running = async () => {
-      const run = await following(sync);
-      await inStep();
-      return run;
-    };
-    return { source, target, config, sync, inStep, running };
-  };
+  const routes = (...rest: [string[]?, ((url: string) => any)?]) => routesOn(server, ...rest);
   const slotsOf = (url: string) =>
     rowsOf(url, 'SELECT * FROM pg_replication_slots WHERE database = current_database()');
   const connected = async (url: string) => {
@@ -176,43 +154,6 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
     await eventually(() => seen.get(id)).toEqual((await rowsOf(source, `SELECT * FROM typed WHERE id = ${id}`))[0]);
   });
 
-  test('rows move between partitions, and into one that is made later', async () => {
-    const { source, sync, inStep, running } = await routes(PARTITIONED);
-    await running();
-    await runSql(
-      source,
-      'CREATE TABLE later PARTITION OF t_route_order FOR VALUES FROM (100) TO (200)',
-      "UPDATE t_route_order SET id = id + 98, route_no = 'R2' WHERE id < 3",
-      'VACUUM FULL t_route_order',
-    );
-    await inStep();
-    await runSql(source, 'TRUNCATE later');
-    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/t_route_order.*truncated/)]);
-  });
-
-  test.each([
-    ['a TRUNCATE', 'TRUNCATE t_route_order', /truncated/],
-    ['a dropped partition', 'DROP TABLE high', /partition was removed/],
-    [
-      'an attached partition',
-      `CREATE TABLE more (LIKE low); INSERT INTO more VALUES (100, 'R1', '${slot(1)}'); COMMIT;
-        ALTER TABLE t_route_order ATTACH PARTITION more FOR VALUES FROM (100) TO (200)`,
-      /attached/,
-    ],
-    ['an added column', "ALTER TABLE t_route ADD note TEXT DEFAULT 'x'", /column was added/],
-    ['a rewritten column', 'ALTER TABLE t_route ALTER route_name TYPE TEXT USING upper(route_name)', /rewritten/],
-  ])('%s is parked until a repair', async (_, statement, reason) => {
-    const { source, sync, inStep, running } = await routes(PARTITIONED);
-    await (await running()).stop();
-    await runSql(source, statement);
-    await following(sync);
-    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(reason)]);
-    expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, discarded: 1 });
-    await runSql(source, "UPDATE t_route SET route_name = 'After' WHERE route_no = 'R1'");
-    await inStep();
-    expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
-  });
-
   test('the start-up check prints the statement that fixes each problem, and leaves the tables writable', async () => {
     const user = uniqueName();
     const { source, sync, running } = await routes(undefined, (url) => url.replace('postgres@', `${user}:hunter2@`));
@@ -242,6 +183,19 @@ describe.runIf(serverKinds.includes('postgres'))('a source on PostgreSQL', () =>
     await expect(sync.run()).rejects.toThrow('ALTER SYSTEM SET wal_level = logical;');
     await sync.verify({ repair: true });
     expect(await routesIn(target)).toEqual(await routesBySql(source));
+  });
+
+  test('a server that would take capture for a synchronous standby is refused', async () => {
+    const { source, sync } = await routes();
+    const standby = async (names: string) => {
+      await runSql(source, `ALTER SYSTEM SET synchronous_standby_names = '${names}'`, 'SELECT pg_reload_conf()');
+      await eventually(() => rowsOf(source, 'SHOW synchronous_standby_names')).toEqual([
+        { synchronous_standby_names: names },
+      ]);
+    };
+    onTestFinished(() => standby(''));
+    await standby('FIRST 1 (*)');
+    await expect(sync.run()).rejects.toThrow(/synchronous_standby_names has a \*.*by name/s);
   });
 
   test('the source can be the target, and its slot moves on while only other tables are written', async () => {

@@ -33,6 +33,15 @@ export class Changes {
     public reached: bigint,
   ) {}
 
+  /** The transactions in which the stream describes a table. Such a table may be as new as its transaction. */
+  describingIn(messages: readonly Received[]): number[] {
+    let xid = this.transaction?.xid ?? 0;
+    return messages.flatMap((message) => {
+      if (message.tag === 'begin') xid = message.xid;
+      return message.tag === 'relation' ? [xid] : [];
+    });
+  }
+
   async eventsOf(messages: readonly Received[], signal: AbortSignal): Promise<Captured[]> {
     const events: Captured[] = [];
     const partials: PartialRow[] = [];

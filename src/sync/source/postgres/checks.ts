@@ -13,6 +13,7 @@ export interface Account {
   freeSlots: number;
   slotsMax: number;
   sendersMax: number;
+  standbys: string;
 }
 
 const VERSION_MIN = 130_000;
@@ -21,7 +22,7 @@ export async function readAccount(connection: Connection): Promise<Account> {
   const { rows } = await query<Account>(
     connection,
     sql`SELECT quote_ident(current_user) AS role, current_setting('server_version_num')::int AS version,
-        current_setting('wal_level') AS level,
+        current_setting('wal_level') AS level, current_setting('synchronous_standby_names') AS standbys,
         rolsuper OR rolreplication OR EXISTS (SELECT FROM pg_roles hosted
           WHERE hosted.rolname = 'rds_replication' AND pg_has_role(hosted.oid, 'MEMBER')) AS "mayReplicate",
         current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots) AS "freeSlots",
@@ -43,6 +44,12 @@ export function serverFindings(account: Account, needsSlot: boolean): Finding[] 
     [!mayReplicate, 'The user lacks the REPLICATION attribute', `ALTER ROLE ${role} REPLICATION;`],
   ];
   return all.filter(([wrong]) => wrong).map(([, problem, fix]) => ({ problem, fix }));
+}
+
+/** As a standby, capture would hold up every commit, and stop them all where it waits to see one. */
+export function standbyFindings({ standbys }: Account): Finding[] {
+  const problem = 'synchronous_standby_names has a *, so the server could take capture for a synchronous standby';
+  return standbys.includes('*') ? [{ problem, fix: 'List the standbys there by name' }] : [];
 }
 
 export function tableFindings(plan: TablePlan, table: Table | undefined, role: string): Finding[] {

@@ -10,6 +10,7 @@ import { Changes } from './changes.js';
 import { type Layout, readLayout, storedLayout, storeLayout, unloggedBetween } from './layout.js';
 import { readSlot } from './slot.js';
 import { SlotStream } from './stream.js';
+import { untilVisible } from './unsent.js';
 
 const INSPECT_MS = 2000;
 
@@ -53,7 +54,10 @@ export class SlotFeed implements Feed {
       await this.measure();
       let inspectedMs = 0;
       for await (const messages of this.stream.messages(signal, started)) {
-        if (Date.now() - inspectedMs >= INSPECT_MS) {
+        // A new partition is known by the catalog. It is noted before its rows are passed on, or its drop would not show.
+        const describing = changes.describingIn(messages);
+        if (describing.length > 0) await untilVisible(database, describing, signal);
+        if (describing.length > 0 || Date.now() - inspectedMs >= INSPECT_MS) {
           yield* this.inspect();
           inspectedMs = Date.now();
         }

@@ -19,7 +19,7 @@ import {
   type Use,
 } from '../source.js';
 import { describeCluster, describeTable, type Table } from './catalog.js';
-import { loggingFindings, readAccount, serverFindings, tableFindings } from './checks.js';
+import { loggingFindings, readAccount, serverFindings, standbyFindings, tableFindings } from './checks.js';
 import { SlotFeed } from './feed.js';
 import { readLayout, storeLayout } from './layout.js';
 import { preparePublication, removePublication } from './publication.js';
@@ -59,7 +59,7 @@ class PostgresSource implements Source {
       if (table?.isTable) tables.push(table);
     }
     if (streams) {
-      findings.push(...tables.flatMap(loggingFindings));
+      findings.push(...standbyFindings(account), ...tables.flatMap(loggingFindings));
       if (slot?.fits === false) {
         findings.push({
           problem: `The slot ${this.slot} belongs to something else`,

@@ -21,6 +21,7 @@ interface TableLayout {
   /** The catalog's rows that put it in the publication, by their versions. */
   published: string[];
   logged: boolean;
+  hasHeirs: boolean;
 }
 
 export type Layout = Record<string, TableLayout | undefined>;
@@ -35,7 +36,7 @@ async function layoutOf(database: Database, plan: TablePlan, publication: string
     database,
     sql`SELECT to_json(ARRAY(SELECT oid || enumlabel::text FROM pg_enum
           WHERE enumtypid = ANY (${columns.map(({ typeId }) => typeId)}::oid[]) ORDER BY oid)) AS labels,
-        to_json(ARRAY(SELECT concat(p.oid, pubinsert, pubupdate, pubdelete, pubtruncate, pubviaroot, r.oid)
+        to_json(ARRAY(SELECT concat_ws(' ', p.oid, p.xmin, r.oid)
           FROM pg_publication p LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = ${table.id}::oid
           WHERE pubname = ${publication})) AS published`,
   );
@@ -50,6 +51,7 @@ async function layoutOf(database: Database, plan: TablePlan, publication: string
     labels: rows[0]?.labels ?? [],
     published: rows[0]?.published ?? [],
     logged: members.every(({ logged }) => logged),
+    hasHeirs: table.hasHeirs,
   };
 }
 
@@ -71,6 +73,7 @@ export function unloggedBetween(was: TableLayout | undefined, now: TableLayout |
   if (now.attached.some((each) => !was.members.includes(each))) return 'a partition was attached with its rows';
   if (lost('labels')) return 'a label of an enum was renamed';
   if (was.logged !== now.logged) return 'it was unlogged for a time';
+  if (now.hasHeirs && !was.hasHeirs) return 'another table now inherits from it';
   return lost('published') ? 'the publication was changed' : undefined;
 }
 

@@ -22,7 +22,8 @@ const ROWS_PER_READ = 200;
 const PLACE = 'lastunit_place';
 
 /** A transaction is sent once it is flushed, and others see it only later, such as after a standby has answered. */
-async function untilVisible(database: Database, xids: string[], signal: AbortSignal): Promise<void> {
+export async function untilVisible(database: Database, given: readonly number[], signal: AbortSignal): Promise<void> {
+  const xids = [...new Set(given)].map((xid) => String(xid >>> 0));
   const open = sql`SELECT FROM pg_locks WHERE locktype = 'transactionid' AND transactionid::text = ANY (${xids}::text[])`;
   while ((await query(database, open)).rows.length > 0) await sleep(VISIBLE_POLL_MS, undefined, { signal });
 }
@@ -62,7 +63,11 @@ export async function complete(
   signal: AbortSignal,
 ): Promise<void> {
   if (partials.length === 0) return;
-  await untilVisible(database, [...new Set(partials.map(({ xid }) => String(xid >>> 0)))], signal);
+  await untilVisible(
+    database,
+    partials.map(({ xid }) => xid),
+    signal,
+  );
   for (const plan of new Set(partials.map(({ event }) => event.table))) {
     const ofTable = partials.filter(({ event }) => event.table === plan);
     await completeTable(database, plan, ofTable).catch((error: unknown) => {

@@ -1,0 +1,104 @@
+import type { Sync } from 'lastunit/sync';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { type DatabaseServer, runSql, serverKinds, until } from '../servers/index.js';
+import { ROUTING_ON_POSTGRES, routesIn, rowsOf, slot, startSource } from './fixtures.js';
+import { routesOn } from './postgres-routes.js';
+import { eventually, following } from './session.js';
+
+const PARTITIONED = [
+  ROUTING_ON_POSTGRES[0],
+  `${ROUTING_ON_POSTGRES[1]} PARTITION BY RANGE (id)`,
+  'CREATE TABLE low PARTITION OF t_route_order FOR VALUES FROM (0) TO (3)',
+  'CREATE TABLE high PARTITION OF t_route_order FOR VALUES FROM (3) TO (100)',
+];
+const NEW_PARTITION = `CREATE TABLE later PARTITION OF t_route_order FOR VALUES FROM (100) TO (200);
+  INSERT INTO later VALUES (100, 'R2', '${slot(1)}')`;
+const reasonsIn = async (sync: Sync) => (await sync.parked()).items.map(({ reason }) => reason);
+
+describe.runIf(serverKinds.includes('postgres'))('DDL in a source on PostgreSQL', () => {
+  let server: DatabaseServer;
+  beforeAll(async () => {
+    server = await startSource('postgres');
+  });
+  afterAll(() => server?.kill());
+
+  test('rows move between partitions, and into one that is made later', async () => {
+    const { source, sync, inStep, running } = await routesOn(server, PARTITIONED);
+    await running();
+    await runSql(
+      source,
+      'CREATE TABLE later PARTITION OF t_route_order FOR VALUES FROM (100) TO (200)',
+      "UPDATE t_route_order SET id = id + 98, route_no = 'R2' WHERE id < 3",
+      'VACUUM FULL t_route_order',
+    );
+    await inStep();
+    await runSql(source, 'TRUNCATE later');
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/t_route_order.*truncated/)]);
+  });
+
+  test.each([
+    ['a TRUNCATE', 'TRUNCATE t_route_order', /truncated/],
+    ['a dropped partition', 'DROP TABLE high', /partition was removed/],
+    [
+      'an attached partition',
+      `CREATE TABLE more (LIKE low); INSERT INTO more VALUES (100, 'R1', '${slot(1)}'); COMMIT;
+        ALTER TABLE t_route_order ATTACH PARTITION more FOR VALUES FROM (100) TO (200)`,
+      /attached/,
+    ],
+    [
+      'a publication that left out deletes for a time',
+      `DO $$ DECLARE name TEXT := (SELECT pubname FROM pg_publication); BEGIN
+        EXECUTE format('ALTER PUBLICATION %I SET (publish = insert)', name);
+        DELETE FROM t_route_order WHERE id = 1;
+        EXECUTE format('ALTER PUBLICATION %I SET (publish = %L)', name, 'insert, update, delete, truncate');
+      END $$`,
+      /publication was changed/,
+    ],
+    ['an added column', "ALTER TABLE t_route ADD note TEXT DEFAULT 'x'", /column was added/],
+    ['a rewritten column', 'ALTER TABLE t_route ALTER route_name TYPE TEXT USING upper(route_name)', /rewritten/],
+  ])('%s is parked until a repair', async (_, statement, reason) => {
+    const { source, sync, inStep, running } = await routesOn(server, PARTITIONED);
+    await (await running()).stop();
+    await runSql(source, statement);
+    await following(sync);
+    await eventually(() => reasonsIn(sync)).toContainEqual(expect.stringMatching(reason));
+    expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, parked: 0 });
+    await runSql(source, "UPDATE t_route SET route_name = 'After' WHERE route_no = 'R1'");
+    await inStep();
+    expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
+  });
+
+  test('a partition that is dropped just after its first row was captured is parked', async () => {
+    const { source, target, sync, running } = await routesOn(server, PARTITIONED);
+    await running();
+    await runSql(source, NEW_PARTITION);
+    await eventually(async () => (await routesIn(target)).R2).toContain(slot(1));
+    await runSql(source, 'DROP TABLE later');
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/partition was removed/)]);
+  });
+
+  test('a table that comes to inherit from a source table is parked', async () => {
+    const { source, sync, running } = await routesOn(server);
+    await running();
+    await runSql(source, 'CREATE TABLE heir () INHERITS (t_route_order)');
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/inherit/)]);
+  });
+
+  test('the rows of a new partition are kept, though they arrive before it can be seen', async () => {
+    const { source, inStep, running } = await routesOn(server, PARTITIONED);
+    await running();
+    const exists = (from: string) => until(from, async () => (await rowsOf(source, `SELECT FROM ${from}`)).length > 0);
+    const standby = (name: string) => runSql(source, `ALTER SYSTEM SET synchronous_standby_names = '${name}'`);
+    onTestFinished(async () => void (await standby('').then(() => runSql(source, 'SELECT pg_reload_conf()'))));
+    await standby('absent');
+    await server.restart();
+    await exists("pg_stat_replication WHERE state = 'streaming'");
+    const written = runSql(source, NEW_PARTITION);
+    await exists("pg_stat_activity WHERE wait_event = 'SyncRep'");
+    await exists("pg_stat_activity WHERE query LIKE 'SELECT FROM pg_locks%'");
+    await standby('');
+    await runSql(source, 'SELECT pg_reload_conf()');
+    await written;
+    await inStep();
+  });
+});
