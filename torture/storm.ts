@@ -68,8 +68,10 @@ class Storm {
         this.ended.abort();
       }),
     ]);
-    for (const [index, { url }] of cluster.services.entries())
-      await this.insist(url, delivery(`closing-${index}`, HOT, 1));
+    const closings = cluster.services.map(({ url, troubles }, index) =>
+      this.insist(url, delivery(`closing-${index}`, HOT, 1)).catch((error: Error) => troubles.push(error.message)),
+    );
+    await Promise.all(closings);
   }
 
   private async outlast(durationMs: number): Promise<void> {
@@ -99,7 +101,8 @@ class Storm {
   private async insist(url: string, command: Command): Promise<void> {
     await until(`${command.id} to be answered`, async () => {
       const [attempt] = await this.shop.caller.send(url, [command]);
-      return attempt?.outcome === 'acknowledged' || attempt?.outcome === 'refused';
+      // No retry mends an answer that has a cause.
+      return attempt?.outcome === 'acknowledged' || attempt?.outcome === 'refused' || attempt?.answer?.cause;
     });
   }
 

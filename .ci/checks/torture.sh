@@ -7,5 +7,6 @@ if grep -rnE "from '[./]*(src|dist)/|from 'lastunit" torture; then
   exit 1
 fi
 node --import tsx torture/planted.ts --dry-run
-node --import tsx torture/main.ts --seed 1 --minutes 0.25 --only sqlite mariadb postgres+redis old-snapshot
-node --import tsx torture/planted.ts --only 'no cap on returns'
+node --import tsx torture/main.ts --seed 1 --minutes 0.5 --only sqlite postgres+redis postgres+pgbouncer \
+  postgres+standby mariadb+shards old-snapshot
+node --import tsx torture/planted.ts --only 'safety stock sold' 'a feed that skips late commits'

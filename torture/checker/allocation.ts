@@ -22,7 +22,7 @@ export function checkAllocations(evidence: Evidence, timelines: Map<string, Time
     const sale = evidence.saleOf(movements[0]?.deductionId ?? '');
     const command = sale?.from && evidence.asked(key);
     if (!sale || !command || (command.type !== 'deduct' && command.type !== 'amend')) continue;
-    const { from, split } = command.type === 'deduct' ? sale : sourcingOfGrowth(evidence, sale);
+    const { from, split = 'allow' } = command.type === 'deduct' ? sale : sourcingOfGrowth(evidence, sale);
     const needs = (command.lines ?? []).filter(isOpen).map((line): Need => {
       const taking = movements.filter((movement) => covers(line, movement) && movement.availableDelta < 0);
       const quantity = -sum(taking.map(({ availableDelta }) => availableDelta));
@@ -77,7 +77,7 @@ function fill(quantity: number, world: Supply[]): number[] {
 }
 
 /** The SKUs bear on one another only through which locations could serve each of them whole. */
-function isExplained(needs: Need[], locations: number, split: Deduct['split'] = 'allow'): boolean {
+function isExplained(needs: Need[], locations: number, split: Deduct['split']): boolean {
   if (needs.some(({ quantity, taken }) => sum(taken) !== quantity)) return false;
   const isFilled = ({ quantity, taken }: Need, world: Supply[]): boolean => `${fill(quantity, world)}` === `${taken}`;
   if (split === 'allow') return needs.every((need) => need.worlds.some((world) => isFilled(need, world)));

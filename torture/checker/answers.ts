@@ -10,6 +10,8 @@ export function checkAnswers(evidence: Evidence, timelines: Map<string, Timeline
     const { command, answer, outcome } = attempt;
     const told = (): string => `${JSON.stringify(command)} heard ${JSON.stringify(answer)}`;
     if (outcome === 'acknowledged' && !serialsHold(evidence, attempt)) evidence.report('false answer', told());
+    // This is also how a broken assertion of the engine's shows.
+    if (answer?.cause) evidence.report('service', told());
     if (outcome !== 'refused') continue;
     if (!refusalHolds(evidence, attempt)) evidence.report('false answer', told());
     if (answer?.code === 'insufficient_stock' && !shortageHolds(evidence, attempt, timelines)) {

@@ -58,6 +58,8 @@ export type Command =
 export interface Answer {
   ok: boolean;
   code?: string;
+  /** Beside `unavailable`: `corrupt` or `misconfigured`. */
+  cause?: string;
   replayed?: boolean;
   revision?: number;
   deduction?: { lines: (Place & { serial: number })[] };
