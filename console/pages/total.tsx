@@ -33,6 +33,7 @@ export function ItemTable(props: { label: string; items: Item[]; busy?: boolean 
       cell: (item) => <span class={item.held ? 'some-held' : 'muted'}>{number(item.held)}</span>,
     },
     { title: t.onHand, class: 'number wide', cell: (item) => number(item.onHand) },
+    { title: t.sellable, class: 'number wide', cell: (item) => number(item.sellable) },
     { title: t.lowAt, class: 'number wide muted', cell: (item) => (item.lowAt === null ? '' : number(item.lowAt)) },
   ];
   return <Table label={props.label} rows={props.items} columns={columns} rowKey={itemKey} busy={props.busy} />;

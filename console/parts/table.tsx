@@ -6,7 +6,7 @@ import { dateTime, number, signed } from '../text/format.js';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ComponentChildren;
-  /** `number` aligns right. On a phone `wide` is left out and `main` takes a line of its own. */
+  /** `number` aligns right. On a phone `wide` is left out, `main` takes a line and `double` two thirds of one. */
   class?: string;
 }
 

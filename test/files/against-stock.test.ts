@@ -55,6 +55,15 @@ test('a new name that looks like an existing one gets a warning that names both'
   expect(await preview('mug,Paris,2\n501,Berlin,2\n00501,Berlin,2')).toEqual([]);
 });
 
+test('a file that gives a location to items that had none warns that their units would count twice', async () => {
+  const { stock } = await stockWith('sqlite', { mug: 5, cup: 0 });
+  const preview = async (rows: string) => messagesOf(await load(stock, `sku,Lager,qty\n${rows}`, { dryRun: true }));
+  expect(await preview('mug,Nord,5\ncup,Nord,1')).toEqual([
+    'Line 2: "mug" is new at "Nord", and already has units with no location, which stay on sale',
+  ]);
+  expect(await preview('mug,Nord,5\nmug,,0')).toEqual([]);
+});
+
 test('an export whose every SKU has lost its zeros is refused', async () => {
   const { stock, exported } = await stockWith('sqlite', { '00501': 3, '00502': 1 });
   const report = await load(stock, (await exported()).replaceAll('0050', '50'));

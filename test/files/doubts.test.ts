@@ -4,8 +4,8 @@ import { bytes, levelsIn, problemIn } from './reading.js';
 
 const quantities = async (file: string, options = {}) =>
   (await levelsIn(file, options)).map(([sku, , quantity]) => `${sku}=${quantity}`).join(' ');
-const warningsIn = async (file: string) =>
-  (await readLevels(bytes(file), {})).findings.warnings.groups.map(({ kind }) => kind);
+const warningsIn = async (file: string, options = {}) =>
+  (await readLevels(bytes(file), options)).findings.warnings.groups.map(({ kind }) => kind);
 
 test('one message totals every kind of problem, and its flags get the file through', async () => {
   const rows = (count: number, row: (i: number) => string) =>
@@ -71,6 +71,14 @@ describe('totals', () => {
 
 test('a column of reserved units in a file of no known shop gets a warning', async () => {
   expect(await warningsIn('sku,qty,Reserved\nmug,3,1')).toEqual(['reservedIgnored']);
+  expect(await warningsIn('sku,stock,Committed Stock\nmug,3,1')).toEqual(['reservedIgnored']);
+  expect(await warningsIn('货号,库存,已锁定库存\nmug,3,1')).toEqual(['reservedIgnored']);
+});
+
+test('a column of available units that is passed over gets a warning, until it is the one that is read', async () => {
+  const file = 'sku,On hand,Reserved,Available\nmug,3,1,2';
+  expect(await warningsIn(file)).toEqual(['availableIgnored']);
+  expect(await warningsIn(file, { columns: { quantity: 'Available' } })).toEqual([]);
 });
 
 test('="00123" is the SKU 00123', async () => {

@@ -30,6 +30,8 @@ describe("a shop's export gives 5 of A for sale, with no flag", () => {
       0,
     ],
     ['Shopify', 'a location called Warehouse', `${SHOPIFY_WIDE},Warehouse,Stock\nh,T,Size,M,A,,,5,`, 'Warehouse', 0],
+    ['Shopify', 'a price beside the locations', `${SHOPIFY_WIDE},Price,Cost per item,Depot\nh,T,Size,M,A,,,19,7,5`, 'Depot', 0],
+    ['Shopify', 'states and no location', `${SHOPIFY_WIDE},Incoming,Committed,Available\nh,T,Size,M,A,,,9,2,5`, '', 0],
     ['Shopify', 'products', 'Handle,Variant SKU,Variant Inventory Qty\nh,A,5\nh,,', '', 0],
     ['Shopify', 'newer products', 'Title,URL handle,SKU,Option1 value,Price,Inventory quantity\nT,h,A,M,9,5', '', 0],
     ['WooCommerce', 'a variation', 'ID,Type,SKU,In stock?,Stock\n1,variable,A,1,5\n2,variation,A-M,1,parent', '', 0],
@@ -37,6 +39,7 @@ describe("a shop's export gives 5 of A for sale, with no flag", () => {
     ['Magento', 'products', 'sku,store_view_code,attribute_set_code,qty\nA,,Default,5.0000\nA,de,Default,', '', 0],
     ['PrestaShop', 'products', 'Reference #,Quantity,Warehouse\nA,5,0', '', 0],
     ['PrestaShop', 'the catalogue', 'Product ID;Name;Reference;Quantity\n1;Mug;A;5', '', 0],
+    ['PrestaShop', 'combinations', 'Product ID*;Product Reference;Reference;Quantity;Warehouse\n1;P;A;5;0', '', 0],
     ['PrestaShop', 'stock', `${PRESTASHOP_STOCK}\nA;N/A;7;2;5`, '', 2],
     ['PrestaShop', 'a combination', `${PRESTASHOP_STOCK}\nP;A;5;0;5`, '', 0],
     ['Vendure', 'products', 'name, sku , stockOnHand, trackInventory\nMug, A , 5 , true', '', 0],
@@ -48,6 +51,9 @@ describe("a shop's export gives 5 of A for sale, with no flag", () => {
       'WH/Stock',
       3,
     ],
+    ['Odoo', 'what is available', 'Location,Product,Available Quantity,Quantity\nWH,[A] Mug,5,7', 'WH', 2],
+    ['Odoo', 'newer labels', 'Location,Product,On Hand,Counted,Difference\nWH,[A] Mug,5,0,0', 'WH', 0],
+    ['Odoo', 'field names', 'product_id,location_id,quantity,inventory_quantity\n[A] Mug,WH,5,0', 'WH', 0],
     ['Odoo', 'products', 'Name,Internal Reference,Quantity On Hand,Outgoing\nMug,A,6.0,1.0', '', 1],
   ])('%s, with %s', async (format, _, file, location, committed) => {
     expect(await levelsIn(file)).toEqual([['A', location, 5]]);

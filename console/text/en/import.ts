@@ -21,6 +21,7 @@ const CHOICES = openSet({
   'decimal-mark ,': '1.000 is a thousand',
   'ignore-versions true': 'Set the levels as they stand',
   'allow-short true': 'Record levels below what is held',
+  'no-location-column true': 'Read no locations',
   'sheets-as-locations true': 'Each sheet is a location',
 });
 

@@ -84,11 +84,13 @@ const causes: Causes = {
   summed: (sku, location, line) => `${item(sku, location)}已加到第 ${line} 行`,
   totalKept: (sku) => `${q(sku)}不等于上面各行之和，已作为商品读取`,
   reservedIgnored: (title) => `${q(title)}列已被忽略，其中的数量也会上架销售`,
+  availableIgnored: (title) => `${q(title)}列已被忽略，该列扣除的已占用数量也会上架销售`,
   sheetUnplaced: (sheet) => `工作表${q(sheet)}没有指定仓库，再导入其他工作表会覆盖这些库存`,
   formerName: (sku, location, shown) => `文件中显示为${q(shown)}，已沿用以前导入的${item(sku, location)}`,
   similarSku: (sku, existing) => `${q(sku)}是新的商品编码，但与已有的${q(existing)}很像`,
   similarLocation: (location, existing) => `${q(location)}是新的仓库，但与已有的${q(existing)}很像`,
   shadow: (sku, existing) => `${q(sku)}将新建为没有仓库的商品，但它已存在于仓库${q(existing)}`,
+  shadowPlaced: (sku, location) => `${q(sku)}将在仓库${q(location)}新建，但它已有未指定仓库的库存，这些库存仍会销售`,
 
   belowHeld: (after, held) => `在库将变为 ${after} 件，但已预占 ${held} 件`,
   belowZero: (after) => `扣除导出之后的销售，在库将变为 ${after} 件`,

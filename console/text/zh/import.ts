@@ -13,6 +13,7 @@ const CHOICES: Record<string, string | undefined> = {
   'decimal-mark ,': '1.000 表示一千',
   'ignore-versions true': '忽略版本，直接覆盖',
   'allow-short true': '允许在库低于预占',
+  'no-location-column true': '不读取仓库列',
   'sheets-as-locations true': '每个工作表是一个仓库',
 };
 

@@ -50,4 +50,9 @@ export const ORDERS: Layout = {
 };
 
 /** Folded headers of promised units. In a file of no known shop, nothing says whether the quantity includes them. */
-export const RESERVED = /^(qty|quantity)?(reserved|committed|allocated)(qty|quantity)?$|^(锁定|占用|预留)(库存|数量)?$/;
+export const RESERVED =
+  /^(qty|quantity|stock|units)?(reserved|committed|allocated)(qty|quantity|stock|units)?$|^已?(锁定|占用|预留|预占|冻结)(库存|数量|量)?$/;
+
+/** Folded headers of what is left without the promised units. */
+export const AVAILABLE =
+  /^(qty|quantity|stock|units)?available(qty|quantity|stock|units|forsale|tosell)?$|^可[用售](库存|数量|量)$/;

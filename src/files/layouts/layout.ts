@@ -21,7 +21,7 @@ export interface Shop {
     available: string[];
   };
   /** For a file with a quantity column for each location: the titles that are not locations. */
-  notLocations?: RegExp;
+  notLocations?: RegExp[];
   /** Words that stand in a quantity's place, in lower case, and why such a row is skipped. */
   words?: Record<string, Note>;
   /** Why an export of this kind would have no quantity column. */

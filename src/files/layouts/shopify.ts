@@ -14,7 +14,7 @@ const inventory: Shop = {
     ['sku', 'on hand (new)'],
     ['sku', 'available (not editable)'],
     ['handle', 'sku', 'on hand'],
-    ['handle', 'sku', 'location', 'available'],
+    ['handle', 'sku', 'available'],
     ['sku', 'committed', 'on hand'],
   ],
   known: { quantity: [ON_HAND, ['on hand (new)'], ['available (not editable)', 'available']] },
@@ -40,6 +40,14 @@ const products: Shop = {
   skuIn,
 };
 
+/** Folded titles that Shopify's files have for a product or a state of its stock, so that none is taken for a place. */
+const FIELDS = [
+  /^(url)?handle$|^(title|description|body\(html\)|vendor|type|tags|published|status|productcategory)$/,
+  /^option\d(name|value|linkedto)$|^(sku|barcodes?|hscode|coo|binname)$|^(variant|image|seo)|metafields/,
+  /^(compareat)?price|^cost(peritem)?$|^(grams|weight(value\(grams\)|unit)?)$/,
+  /^(incoming|unavailable|committed)(\(noteditable\))?$/,
+];
+
 /** A row for each variant, and a column of available units under each location's name. */
 const inventoryByColumns: Shop = {
   name: 'Shopify',
@@ -48,7 +56,7 @@ const inventoryByColumns: Shop = {
     ['handle', 'sku', 'hs code', 'coo'],
   ],
   known: { location: [['location']], quantity: [['quantity', 'qty', 'inventory quantity']] },
-  notLocations: /^(handle|title|option\d(name|value)|sku|barcode|hscode|coo|binname)$/,
+  notLocations: FIELDS,
   skuIn,
 };
 

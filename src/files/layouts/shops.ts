@@ -31,7 +31,8 @@ export const prestaShop: Shop = {
     ['product reference', 'physical quantity'],
   ],
   known: {
-    sku: [['reference #', 'reference', 'product reference']],
+    // The file of combinations has both, and there `Product Reference` is the parent's.
+    sku: [['reference #', 'reference'], ['product reference']],
     location: [],
     quantity: [['physical quantity'], ['quantity']],
   },
@@ -62,6 +63,9 @@ export const odoo: Shop = {
     ['product', 'counted quantity'],
     ['product', 'reserved quantity'],
     ['product', 'lot/serial number'],
+    ['product', 'location', 'available quantity'],
+    ['product', 'on hand', 'counted', 'difference'],
+    ['product_id', 'inventory_quantity'],
     ['product_id', 'location_id', 'reserved_quantity'],
     ['product_id', 'inventory_quantity_auto_apply'],
     ['internal reference'],

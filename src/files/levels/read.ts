@@ -1,5 +1,5 @@
 import { COMMAND_LINES_MAX } from '../../rules/limits.js';
-import { LEVELS, RESERVED } from '../layouts/common.js';
+import { AVAILABLE, LEVELS, RESERVED } from '../layouts/common.js';
 import { fold } from '../layouts/layout.js';
 import { FILE_LINES_MAX } from '../limits.js';
 import { note } from '../notes/causes.js';
@@ -59,8 +59,7 @@ export async function readLevels(file: FileInput, options: LevelOptions): Promis
   const columns =
     options.ignoreVersions || options.add ? { ...options.columns, version: false as const } : options.columns;
   const reading = await readTable(file, LEVELS, { ...options, columns }, findings, handler);
-  const reserved = reading.ignored.find((title) => RESERVED.test(fold(title)));
-  if (reserved && !reading.format) findings.warn(undefined, note('reservedIgnored', reserved));
+  if (!reading.format) warnOfPromisedUnits(reading, findings);
 
   // A shop's negative level is what it has oversold. A delivery note lists an item once for each carton.
   const negatives = options.negatives ?? (reading.format && !options.add ? 'zero' : undefined);
@@ -73,6 +72,13 @@ export async function readLevels(file: FileInput, options: LevelOptions): Promis
   throwIfUnusable(findings, rows.length);
   if (rows.length === 0) throw invalidFile(note('headerAlone'));
   return { reading, findings, list, rows, order, committed };
+}
+
+function warnOfPromisedUnits({ columns, ignored }: Reading, findings: Findings): void {
+  if (AVAILABLE.test(fold(columns.quantity ?? ''))) return;
+  const [available, reserved] = [AVAILABLE, RESERVED].map((kind) => ignored.find((title) => kind.test(fold(title))));
+  if (available) findings.warn(undefined, note('availableIgnored', available));
+  else if (reserved) findings.warn(undefined, note('reservedIgnored', reserved));
 }
 
 /** The rows, as many to a part as one command takes. */

@@ -103,6 +103,8 @@ const OF_WARNINGS = {
   totalKept: (sku: string) => `${quoted(sku)} was read as an item, since it is not the sum of the rows above`,
   reservedIgnored: (title: string) =>
     `the column ${quoted(title)} was ignored, so any units that it counts are on sale with the rest`,
+  availableIgnored: (title: string) =>
+    `the column ${quoted(title)} was ignored, so any promised units that it leaves out are on sale with the rest`,
   sheetUnplaced: (sheet: string) =>
     `the sheet ${quoted(sheet)} names no location, so importing another sheet would overwrite its levels`,
   formerName: (sku: string, location: string, shown: string) =>
@@ -112,6 +114,8 @@ const OF_WARNINGS = {
     `the location ${quoted(location)} is new, and looks like ${quoted(existing)}`,
   shadow: (sku: string, existing: string) =>
     `${quoted(sku)} is new with no location, and already exists at ${quoted(existing)}`,
+  shadowPlaced: (sku: string, location: string) =>
+    `${quoted(sku)} is new at ${quoted(location)}, and already has units with no location, which stay on sale`,
 };
 
 /** Why the stock would refuse a row. Each follows the item's name. */

@@ -37,6 +37,10 @@ export function choicesFor(note: Note): Choice[] {
       return each('location', note.values);
     case 'shadow':
       return [{ flag: 'location-column' }, { flag: 'location', value: note.values[1] }];
+    case 'shadowPlaced':
+      return [{ flag: 'no-location-column', value: true }];
+    case 'availableIgnored':
+      return each('quantity-column', note.values);
     case 'noHeader':
       return note.values[0].map((role) => ({ flag: `${role}-column` }));
     case 'rivalColumns':

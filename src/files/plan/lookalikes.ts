@@ -1,4 +1,5 @@
 import type { StockReads } from '../../rules/api.js';
+import type { Item } from '../../rules/results.js';
 import { itemPages } from '../export.js';
 import type { Level, LevelList } from '../levels/list.js';
 import { note } from '../notes/causes.js';
@@ -24,6 +25,8 @@ interface Match {
   similar?: string;
   /** For a SKU: where it exists. */
   location?: string;
+  /** For a SKU: it has units with no location. */
+  isUnplaced?: boolean;
 }
 
 /** Compares the items that an import would create with those that exist. */
@@ -51,8 +54,8 @@ export class Lookalikes {
       for (const item of items) {
         // An item that the file names too is meant to stand beside the new one.
         const isMeant = (): boolean => this.list.has(item);
-        skus.compare(item.sku, item.location, isMeant);
-        locations.compare(item.location, '', isMeant);
+        skus.compare(item.sku, isMeant, item);
+        locations.compare(item.location, isMeant);
       }
       seen += items.length;
       if (seen >= STOCK_ITEMS_MAX && !isExport) break;
@@ -67,6 +70,7 @@ export class Lookalikes {
     if (similarSku) this.findings.warn(line, note('similarSku', sku, similarSku));
     if (similarLocation) this.findings.warn(line, note('similarLocation', location, similarLocation));
     if (location === '' && ofSku.location) this.findings.warn(line, note('shadow', sku, ofSku.location));
+    if (location !== '' && ofSku.isUnplaced) this.findings.warn(line, note('shadowPlaced', sku, location));
     return false;
   }
 }
@@ -82,10 +86,13 @@ class Names {
     }
   }
 
-  compare(existing: string, location: string, isMeant: () => boolean): void {
+  compare(existing: string, isMeant: () => boolean, item?: Item): void {
     for (const [name, match] of this.byLikeness.get(likeness(existing)) ?? []) {
       if (name === existing) match.isKnown = true;
-      if (name === existing && location && !isMeant()) match.location ??= location;
+      if (name === existing && item && !isMeant()) {
+        if (item.location) match.location ??= item.location;
+        else match.isUnplaced = item.onHand > 0;
+      }
       if (name !== existing && !match.similar && !isMeant()) match.similar = existing;
     }
   }

@@ -149,7 +149,8 @@ export class HeaderSearch {
   private shopLocations(titles: Titles, shop: Shop | undefined, found: Map<Role, number[]>): number[] {
     const { notLocations } = shop ?? {};
     if (!notLocations || found.get('location')?.length) return [];
-    const places = titles.folded.flatMap((title, column) => (title && !notLocations.test(title) ? [column] : []));
+    const isPlace = (title: string): boolean => title !== '' && !notLocations.some((field) => field.test(title));
+    const places = titles.folded.flatMap((title, column) => (isPlace(title) ? [column] : []));
     const [quantity] = found.get('quantity') ?? [];
     if (quantity === undefined) return places;
     // One location's column, chosen as the quantity, must still land at that location, unless another is named.
