@@ -8,7 +8,9 @@ import { releaseBuild } from '../../test/servers/release.js';
 
 const PEAK_MB_MAX = 300;
 const SPEED_UP_MIN = 3;
-/** A smaller import is mostly the start of its process, so its speed is not judged. */
+/** Peak memory moves by some percent from run to run, with the moments at which garbage is collected. */
+const MEMORY_RATIO_MAX = 1.1;
+/** A smaller import is mostly the start of its process, so it is not judged against the release. */
 const JUDGED_ROWS_MIN = 1_000_000;
 
 const { values } = parseArgs({
@@ -71,17 +73,19 @@ async function measureBuild(build: string): Promise<Record<string, Figures>> {
 const released = await measureBuild(await releaseBuild());
 const current = await measureBuild(join(import.meta.dirname, '../..'));
 
-console.log(`| On ${values.db} | Seconds | In 0.1.0 | Speed | Peak MB | In 0.1.0 |\n|---|--:|--:|--:|--:|--:|`);
+console.log(`| On ${values.db} | Seconds | In 0.1.0 | Speed | Peak MB | In 0.1.0 | Memory |`);
+console.log('|---|--:|--:|--:|--:|--:|--:|');
 const failures: string[] = [];
 for (const [work, now] of Object.entries(current)) {
   const then = released[work];
-  const speedUp = then.seconds / now.seconds;
+  const [speedUp, memoryRatio] = [then.seconds / now.seconds, now.peakMb / then.peakMb];
   const times = [now.seconds.toFixed(1), then.seconds.toFixed(1), `${speedUp.toFixed(1)}x`];
-  console.log(`| ${[work, ...times, now.peakMb.toFixed(0), then.peakMb.toFixed(0)].join(' | ')} |`);
+  const peaks = [now.peakMb.toFixed(0), then.peakMb.toFixed(0), `${memoryRatio.toFixed(2)}x`];
+  console.log(`| ${[work, ...times, ...peaks].join(' | ')} |`);
   if (now.peakMb >= PEAK_MB_MAX) failures.push(`"${work}" is over the bound of ${PEAK_MB_MAX} MB`);
-  if (work === IMPORT && rows >= JUDGED_ROWS_MIN && speedUp < SPEED_UP_MIN) {
-    failures.push(`"${work}" is less than ${SPEED_UP_MIN} times as fast as in the release`);
-  }
+  if (work !== IMPORT || rows < JUDGED_ROWS_MIN) continue;
+  if (speedUp < SPEED_UP_MIN) failures.push(`"${work}" is less than ${SPEED_UP_MIN} times as fast as in the release`);
+  if (memoryRatio > MEMORY_RATIO_MAX) failures.push(`"${work}" takes more memory than in the release`);
 }
 for (const failure of failures) console.error(failure);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -18,8 +18,9 @@ export function explain(problem: Problem, role?: Role): string {
   if (refusal.code === 'unknown_sku' && refusal.items) return t.unknownItems(refusal.items.map(itemName).join(', '));
   if (problem.code === 'forbidden' && role) return t.token.needs(t.roles[role]);
   // The service names a field by its path in the request, such as `lines[0].sku`.
-  const { field = '' } = problem.fields as { field?: string };
+  const { field = '', cause = '' } = problem.fields as { field?: string; cause?: string };
   const label = problem.code === 'invalid_request' ? t.fields[field.split('.').at(-1) as string] : undefined;
   if (label) return t.invalidField(label);
-  return t.problems[problem.code] ?? t.otherProblem(problem.code, problem.message);
+  // A fault that no retry mends comes as `unavailable`, with its own code as the cause.
+  return t.problems[cause] ?? t.problems[problem.code] ?? t.otherProblem(problem.code, problem.message);
 }

@@ -33,6 +33,7 @@ export async function serve(
   return {
     url,
     folder,
+    databaseUrl: database.url,
     stock,
     async stop() {
       await stock.close();

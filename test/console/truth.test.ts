@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { runSql } from '../servers/index.js';
 import { button, eventually, figure, stockUp, test } from './fixtures.js';
 
 test('the live rates go away when the service stops answering', async ({ open }) => {
@@ -7,6 +8,16 @@ test('the live rates go away when the service stops answering', async ({ open })
   await page.route(/console\/figures/, () => {});
   await page.getByText('The service did not answer.').waitFor({ timeout: 20_000 });
   expect(await page.locator('.tile').count()).toBe(0);
+});
+
+test('a damaged item is told as damaged, and not as a database that is out of reach', async ({ open, service }) => {
+  await stockUp(service.stock, 'damaged', 5);
+  await service.stock.deduct({ id: 'torn', holdSeconds: 600, lines: [{ sku: 'damaged', quantity: 2 }] });
+  const page = await open('#/deductions?id=torn');
+  await button(page, 'Confirm').click();
+  await runSql(service.databaseUrl, "UPDATE lastunit_items SET held = 0 WHERE sku = 'damaged'");
+  await page.getByRole('dialog').locator('[type=submit]').click();
+  await eventually(() => page.getByRole('dialog').getByRole('alert').textContent()).toContain('audit --repair');
 });
 
 test('a sample sale that fails to start shows the tickets that the service has', async ({

@@ -150,6 +150,11 @@ describe('rows', () => {
     expect(await levelsIn('sku,location,qty\na,,1\nA,,1\ná,,1\na,x,1')).toHaveLength(4);
   });
 
+  test('a failed formula that was saved as text is no SKU and no location', async () => {
+    expect(await problemIn('sku,qty\n#N/A,1')).toMatch(/^Line 2: the SKU is the error "#N\/A"/);
+    expect(await problemIn('sku,location,qty\nmug,#REF!,1')).toMatch(/^Line 2: the location is the error/);
+  });
+
   test('a SKU named Total is kept unless it is the sum of the rows above', async () => {
     expect(await levelsIn('sku,qty\nmug,3\nTotal,4')).toHaveLength(2);
   });

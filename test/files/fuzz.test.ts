@@ -7,7 +7,7 @@ import { workbook, workbookParts, zip } from './workbooks.js';
 
 const runs = { numRuns: Number(process.env.FUZZ_RUNS ?? 400) };
 
-const awkward = fc.constantFrom(...'=+-@\'",;| .0＝á杯😀<&', '1.2E+11', '007', 'Total', 'qty', 'onHand');
+const awkward = fc.constantFrom(...'=+-@\'",;| .0＝á杯😀<&', '1.2E+11', '#N/A', '007', 'Total', 'qty', 'onHand');
 const name = fc
   .oneof(fc.string({ unit: awkward, minLength: 1, maxLength: 5 }), fc.string({ unit: 'grapheme', minLength: 1 }))
   .filter((text) => text === text.trim() && !/^\.\.?$|\p{Cc}/u.test(text));
@@ -18,8 +18,8 @@ const levelsOf = (sku: fc.Arbitrary<string>) =>
     minLength: 1,
     maxLength: 8,
   });
-// Names that a hand-made file cannot carry: they are read as escapes, as rounded numbers or as a total.
-const plainLevels = levelsOf(name.filter((text) => !/^'|E\+\d\d$|^(total|sum)$/i.test(text)));
+// Names that a hand-made file cannot carry: they are read as escapes, as rounded numbers, errors or totals.
+const plainLevels = levelsOf(name.filter((text) => !/^'|E\+\d\d$|^(total|sum|#N\/A)$/i.test(text)));
 
 /** The result, or undefined if the file is turned down with a message. Any other error is a crash. */
 const outcome = <Result>(reading: Promise<Result>) =>

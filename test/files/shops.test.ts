@@ -30,7 +30,13 @@ describe("a shop's export gives 5 of A for sale, with no flag", () => {
       0,
     ],
     ['Shopify', 'a location called Warehouse', `${SHOPIFY_WIDE},Warehouse,Stock\nh,T,Size,M,A,,,5,`, 'Warehouse', 0],
-    ['Shopify', 'a price beside the locations', `${SHOPIFY_WIDE},Price,Cost per item,Depot\nh,T,Size,M,A,,,19,7,5`, 'Depot', 0],
+    [
+      'Shopify',
+      'a price beside the locations',
+      `${SHOPIFY_WIDE},Price,Cost per item,Depot\nh,T,Size,M,A,,,19,7,5`,
+      'Depot',
+      0,
+    ],
     ['Shopify', 'states and no location', `${SHOPIFY_WIDE},Incoming,Committed,Available\nh,T,Size,M,A,,,9,2,5`, '', 0],
     ['Shopify', 'products', 'Handle,Variant SKU,Variant Inventory Qty\nh,A,5\nh,,', '', 0],
     ['Shopify', 'newer products', 'Title,URL handle,SKU,Option1 value,Price,Inventory quantity\nT,h,A,M,9,5', '', 0],
@@ -72,6 +78,17 @@ test('the report names every column as read or ignored', async () => {
 test('committed units are taken off once, whichever quantity column is chosen', async () => {
   for (const quantity of ['On hand (current)', 'Available (not editable)'])
     expect(await levelsIn(`${SHOPIFY}\nh,A,Main,0,2,5,7,99`, { columns: { quantity } })).toEqual([['A', 'Main', 5]]);
+});
+
+test.each([
+  ['source_code,sku,status,quantity\neu,A,1,5', ['committedUnknown']],
+  ['sku,stockOnHand\nA,5', ['committedUnknown']],
+  ['Internal Reference,Quantity On Hand\nA,5', ['committedUnknown']],
+  ['Internal Reference,Quantity On Hand,Outgoing\nA,5,0', []],
+  ['Handle,Variant SKU,Variant Inventory Qty\nh,A,5', []],
+])('a quantity that may hide committed units gets a warning: %j', async (file, kinds) => {
+  const { findings } = await readLevels(bytes(file), {});
+  expect(findings.warnings.groups.map(({ kind }) => kind)).toEqual(kinds);
 });
 
 test("one of Shopify's location columns, chosen as the quantity, lands at that location", async () => {

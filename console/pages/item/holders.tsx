@@ -28,7 +28,11 @@ export function Holders({ item: { sku, location, version } }: { item: Item }): J
     { title: t.reference, class: 'lead', cell: (row) => <DeductionCell id={row.id} /> },
     { title: t.deduction.state, class: 'tag', cell: (row) => <StateBadge deduction={row} /> },
     { title: t.deduction.owner, class: 'main', cell: (row) => <bdi>{row.owner}</bdi> },
-    { title: t.deduction.expires, class: 'number double muted', cell: (row) => row.expiresAt && <Time at={row.expiresAt} /> },
+    {
+      title: t.deduction.expires,
+      class: 'number double muted',
+      cell: (row) => row.expiresAt && <Time at={row.expiresAt} />,
+    },
     { title: t.held, class: 'number', cell: (row) => <b>{number(heldBy(row))}</b> },
   ];
   const more = [holds.data?.next && 'held', paid.data?.next && 'unshipped'].flatMap((state) => state || []);

@@ -110,6 +110,9 @@ export const en = {
     forbidden: 'Your token does not allow this.',
     overloaded: 'The service is too busy. Try again in a moment.',
     unavailable: 'The service cannot reach its database, or is shutting down.',
+    corrupt:
+      'The stored figures contradict one another, so nothing was done. To mend them, run: lastunit audit --repair',
+    misconfigured: "A setting or privilege of the database is wrong. The service's log names it.",
     cancelled: 'This deduction has been cancelled.',
     expired: 'This hold has expired.',
     confirmed: 'This hold has been confirmed meanwhile, so it was left alone.',

@@ -85,6 +85,8 @@ const causes: Causes = {
   totalKept: (sku) => `${q(sku)}不等于上面各行之和，已作为商品读取`,
   reservedIgnored: (title) => `${q(title)}列已被忽略，其中的数量也会上架销售`,
   availableIgnored: (title) => `${q(title)}列已被忽略，该列扣除的已占用数量也会上架销售`,
+  committedUnknown: (shop) =>
+    `${shop} 的这一数量包含未发货订单占用的库存，而文件没有给出具体数目。请先发货再导出，或在这里扣减这些订单`,
   sheetUnplaced: (sheet) => `工作表${q(sheet)}没有指定仓库，再导入其他工作表会覆盖这些库存`,
   formerName: (sku, location, shown) => `文件中显示为${q(shown)}，已沿用以前导入的${item(sku, location)}`,
   similarSku: (sku, existing) => `${q(sku)}是新的商品编码，但与已有的${q(existing)}很像`,

@@ -101,6 +101,8 @@ export const zh: typeof en = {
     forbidden: '当前令牌无权执行此操作。',
     overloaded: '服务繁忙，请稍后重试。',
     unavailable: '服务连不上数据库，或正在关闭。',
+    corrupt: '存储的数据互相矛盾，因此没有执行任何操作。如需修复，请运行：lastunit audit --repair',
+    misconfigured: '数据库的设置或权限有误，详情见服务的日志。',
     cancelled: '此扣减单已取消。',
     expired: '此预占已过期。',
     confirmed: '此预占刚刚已被确认，因此未作改动。',

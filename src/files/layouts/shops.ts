@@ -12,7 +12,7 @@ export const wooCommerce: Shop = {
   words: { parent: note('parentStock') },
 };
 
-/** The exports of stock sources and of products. */
+/** The exports of stock sources and of products. An order leaves their quantities only when it ships. */
 export const magento: Shop = {
   name: 'Magento',
   signatures: [
@@ -20,6 +20,7 @@ export const magento: Shop = {
     ['sku', 'attribute_set_code', 'qty'],
     ['sku', 'store_view_code', 'qty'],
   ],
+  committed: { within: ['quantity', 'qty'], columns: [], available: [] },
 };
 
 /** The files of products and combinations, and the stock page's export. `Warehouse` is an id, and 0 for none. */

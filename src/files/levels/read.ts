@@ -47,6 +47,9 @@ export async function readLevels(file: FileInput, options: LevelOptions): Promis
     if (options.sheet && sheet && hasSiblings && !isPlaced && header.columns.location === undefined) {
       findings.warn(undefined, note('sheetUnplaced', sheet));
     }
+    if (header.shop && header.hidesCommitted && !options.add) {
+      findings.warn(undefined, note('committedUnknown', header.shop.name));
+    }
     const totals = new Totals();
     return (entry) => {
       const level = levelOf(entry, totals, options, findings);

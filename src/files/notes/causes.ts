@@ -105,6 +105,8 @@ const OF_WARNINGS = {
     `the column ${quoted(title)} was ignored, so any units that it counts are on sale with the rest`,
   availableIgnored: (title: string) =>
     `the column ${quoted(title)} was ignored, so any promised units that it leaves out are on sale with the rest`,
+  committedUnknown: (shop: string) =>
+    `${shop} counts the units of unshipped orders in this quantity, and the file does not say how many. Ship those orders before you export, or deduct them here`,
   sheetUnplaced: (sheet: string) =>
     `the sheet ${quoted(sheet)} names no location, so importing another sheet would overwrite its levels`,
   formerName: (sku: string, location: string, shown: string) =>

@@ -30,13 +30,15 @@ export const isBlank = (cell: Cell | undefined): boolean =>
 const NAME = new RegExp((requestSchemas.get.properties.sku as unknown as { pattern: string }).pattern, 'u');
 /** What a spreadsheet leaves of a long bar code. */
 const ROUNDED = /^\d(?:[.,]\d+)?E\+\d\d$/;
+/** What a spreadsheet saves in CSV for a formula that failed, such as a look-up. */
+const ERROR = /^#(N\/A|(REF|VALUE|DIV\/0|NUM|NULL|SPILL)!|NAME\?)$/;
 const EXCERPT_LENGTH = 200;
 const FORMULA = /^[=+\-@＝＋－＠]/;
 
 // Apostrophes that are part of the name get one more, so that no two names are written alike.
 function needsApostrophe(name: string): boolean {
   const bare = name.replace(/^'+/, '');
-  return FORMULA.test(bare) || ROUNDED.test(bare);
+  return FORMULA.test(bare) || ROUNDED.test(bare) || ERROR.test(bare);
 }
 
 /** A name as a cell that no spreadsheet runs, and that `nameIn` reads back unchanged. */
@@ -60,6 +62,7 @@ export const storedText = (cell: Cell | undefined): string =>
 export function nameIn(cell: Cell | undefined, role: Role, text: string): string | Note {
   if (typeof cell === 'object' && 'unusable' in cell) return faultOf(cell, role);
   if (text === '') return '';
+  if (ERROR.test(text)) return note('errorCell', role, text);
   const value = typeof cell === 'object' ? cell.number : cell;
   if (typeof value === 'number' ? Math.abs(value) >= 1e15 : ROUNDED.test(text)) return note('roundedName', role, text);
   const name = text.startsWith("'") && needsApostrophe(text) ? text.slice(1) : text;

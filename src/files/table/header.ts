@@ -23,6 +23,8 @@ export interface Header {
   /** The columns of committed units or, failing those, the column of what is left without them. */
   committed: number[];
   available: number | undefined;
+  /** The quantity includes the shop's committed units, and no column says how many they are. */
+  hidesCommitted: boolean;
 }
 
 export interface Table {
@@ -164,17 +166,19 @@ export class HeaderSearch {
     titles: Titles,
     shop: Shop | undefined,
     { quantity = -1 }: Header['columns'],
-  ): Pick<Header, 'overrides' | 'committed' | 'available'> {
+  ): Pick<Header, 'overrides' | 'committed' | 'available' | 'hidesCommitted'> {
     const override = (role: 'sku' | 'quantity'): number | undefined => {
       const title = shop?.overrides?.[role];
       return title && !this.options.columns?.[role] ? titles.find([title])[0] : undefined;
     };
     const rule = titles.find(shop?.committed?.within).includes(quantity) ? shop?.committed : undefined;
     const committed = titles.find(rule?.columns);
+    const available = committed.length > 0 ? undefined : titles.find(rule?.available)[0];
     return {
       overrides: { sku: override('sku'), quantity: override('quantity') },
       committed,
-      available: committed.length > 0 ? undefined : titles.find(rule?.available)[0],
+      available,
+      hidesCommitted: rule !== undefined && committed.length === 0 && available === undefined,
     };
   }
 }
