@@ -3,7 +3,12 @@ import { register } from 'node:module';
 import { InvalidArgumentError, Option, program } from 'commander';
 import { table } from '../torture/report.js';
 import { PLANTS } from './plants/plants.js';
+import type { Scenario } from './workload/scenarios.js';
 import { type Counts, Tally } from './world/world.js';
+
+const PROGRESS_ROUNDS = 200;
+/** Rounds take these in turn. */
+const ROTA: Scenario[] = ['mixed', 'rush', 'locked-id', ...Array(7).fill('mixed'), 'rush', ...Array(9).fill('mixed')];
 
 function whole(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
@@ -23,14 +28,20 @@ const { seed, faults, round, trace, plant } = program
   .parse()
   .opts<{ seed: number; faults: number; round?: number; trace?: boolean; plant?: string }>();
 
-if (plant) register('./plants/hooks.ts', import.meta.url, { data: PLANTS.find(({ name }) => name === plant) });
+const bug = PLANTS.find(({ name }) => name === plant);
+if (bug) register('./plants/hooks.ts', import.meta.url, { data: bug });
 // The engine is loaded only now, so that it has the planted bug.
 const { playRound } = await import('./round.js');
 
 const tally = new Tally();
 for (let next = round ?? 0; round === undefined ? tally.faults.total < faults : next === round; next++) {
-  const violation = await playRound(seed, next, tally, trace ? console.log : undefined);
+  const scenario = bug?.scenario ?? (ROTA[next % ROTA.length] as Scenario);
+  const violation = await playRound(seed, next, scenario, tally, trace ? console.log : undefined);
+  if (next % PROGRESS_ROUNDS === PROGRESS_ROUNDS - 1)
+    console.error(`${tally.rounds} rounds, ${tally.faults.total} faults`);
   if (!violation) continue;
+  // A planted bug breaks several promises, and the hunt goes on until it has broken the one that it is there to try.
+  if (bug && round === undefined && violation.rule !== bug.rule) continue;
   const again = `--seed ${seed} --round ${next} --trace${plant ? ` --plant '${plant}'` : ''}`;
   console.log(
     `FAILED as \`${violation.rule}\` in round ${next}, at ${violation.atMs.toFixed(2)} ms: ${violation.detail}`,
@@ -40,7 +51,8 @@ for (let next = round ?? 0; round === undefined ? tally.faults.total < faults : 
   break;
 }
 
-if (!process.exitCode) {
+if (!process.exitCode && bug) console.log(`The planted bug was not caught as \`${bug.rule}\``);
+else if (!process.exitCode) {
   const print = (title: string, counts: Counts): void =>
     console.log(`${table([title, 'Times'], [...counts].sort())}\n`);
   print('Fault', tally.faults);

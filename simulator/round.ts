@@ -1,15 +1,16 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { SCENARIOS } from './workload/scenarios.js';
+import { SCENARIOS, type Scenario } from './workload/scenarios.js';
 import { virtualise } from './world/globals.js';
 import { type Tally, type Violation, World } from './world/world.js';
 
 /** No round needs this much virtual time, unless a call is never answered. */
 const ROUND_MS_MAX = 3_600_000;
 
-/** Plays one round on an empty database. It depends on the seed and its number alone. */
+/** Plays one round on an empty database. It depends on the seed, its number and its scenario alone. */
 export async function playRound(
   seed: number,
   round: number,
+  scenario: Scenario,
   tally: Tally,
   print?: (line: string) => void,
 ): Promise<Violation | undefined> {
@@ -18,7 +19,7 @@ export async function playRound(
   let ended = false;
   process.on('unhandledRejection', thrown);
   const putBack = virtualise(world);
-  SCENARIOS[round % SCENARIOS.length]?.(world).then(() => {
+  SCENARIOS[scenario](world).then(() => {
     ended = true;
   }, thrown);
   await world.clock.run(() => ended || world.violation !== undefined || world.clock.nowMs > ROUND_MS_MAX, thrown);

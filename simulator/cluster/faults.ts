@@ -57,8 +57,9 @@ export class Faults {
 
   private freeze(): void {
     const [{ world }, process] = [this.cluster, this.cluster.at()];
+    if (process.frozenUntilMs > world.clock.nowMs) return;
     world.fault(process.name, 'frozen process');
-    process.frozenUntilMs = Math.max(process.frozenUntilMs, world.clock.nowMs + this.lengthMs);
+    process.frozenUntilMs = world.clock.nowMs + this.lengthMs;
   }
 
   private lockRow(): void {

@@ -1,5 +1,6 @@
-// The two places where the simulator looks inside the engine. Neither changes what the engine does.
+// The places where the simulator looks inside the engine. None changes what the engine does.
 import { Committer } from '../../dist/engine/commit/committer.js';
+import { OptimisticStrategy } from '../../dist/engine/commit/optimistic.js';
 import type { Decided, Transaction } from '../../dist/engine/commit/strategy.js';
 import { Intake } from '../../dist/engine/queue/intake.js';
 import type { Command } from '../../dist/rules/decide.js';
@@ -57,3 +58,7 @@ before(Committer.prototype, 'commit', (_connection: unknown, { transaction, unit
     })),
   });
 });
+
+before(OptimisticStrategy.prototype, 'beginAfter', () =>
+  round?.world.tally.paths.add('a batch is taken while another commits'),
+);

@@ -10,16 +10,18 @@ import { Backend, type Reply, type Request, type Server } from './server.js';
 /** The chance that a request meets a fault. */
 export interface FaultRates {
   commit: number;
-  /** For a commit from remembered rows, which only a run of good ones leads to. */
-  unverified: number;
+  /** For the commit of a large batch, during which the engine may decide the next. */
+  largeCommit: number;
   other: number;
   /** The longest delay that a fault brings. */
   delayMs: number;
 }
 
-export const CALM: FaultRates = { commit: 0, unverified: 0, other: 0, delayMs: 0 };
+export const CALM: FaultRates = { commit: 0, largeCommit: 0, other: 0, delayMs: 0 };
 
 const KINDS = ['lost', 'late', 'slow', 'lost answer', 'late answer', 'deadlock'] as const;
+
+const isLarge = (statement: Sql): boolean => statement instanceof Operation && statement.cells.length >= 24;
 
 export interface Host extends Owner {
   name: string;
@@ -92,8 +94,7 @@ export class Link implements Session {
     const { world } = server;
     const { random } = world;
     const commits = statements.at(-1) === COMMIT;
-    const unverified = commits && statements.some((one) => one instanceof Operation && one.verb === 'check');
-    const rate = unverified ? rates.unverified : commits ? rates.commit : rates.other;
+    const rate = !commits ? rates.other : statements.some(isLarge) ? rates.largeCommit : rates.commit;
     const kind = random.chance(rate) ? random.pick(KINDS) : undefined;
     const request: Request = { statements };
     let answerMs = random.delay(0.05, 0.4);

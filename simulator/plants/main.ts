@@ -1,4 +1,4 @@
-// Runs the simulator with each planted bug, and fails unless it is caught under a name that fits it.
+// Runs the simulator with each planted bug, and fails unless it is caught under the expected name.
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { table } from '../../torture/report.js';
@@ -6,11 +6,11 @@ import { PLANTS } from './plants.js';
 
 const SIMULATOR = fileURLToPath(new URL('../main.ts', import.meta.url));
 
-const rows = PLANTS.map(({ name, rules }) => {
-  const run = [...process.execArgv, SIMULATOR, '--seed', '1', '--faults', '50000', '--plant', name];
+const rows = PLANTS.map(({ name, rule }) => {
+  const run = [...process.execArgv, SIMULATOR, '--seed', '1', '--faults', '6000', '--plant', name];
   const { stdout, stderr } = spawnSync(process.execPath, run, { encoding: 'utf8' });
-  const [, rule, round = ''] = /^FAILED as `(.+?)` in round (\d+)/.exec(stdout) ?? [];
-  const caught = rules.some((expected) => expected === rule);
+  const [, found, round = ''] = /^FAILED as `(.+?)` in round (\d+)/.exec(stdout) ?? [];
+  const caught = found === rule;
   console.error(`${name}: ${caught ? 'caught' : `MISSED. The run said: ${stdout}${stderr}`}`);
   if (!caught) process.exitCode = 1;
   return [name, caught ? `\`${rule}\`` : 'MISSED', round];
