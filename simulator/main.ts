@@ -8,7 +8,13 @@ import { type Counts, Tally } from './world/world.js';
 
 const PROGRESS_ROUNDS = 200;
 /** Rounds take these in turn. */
-const ROTA: Scenario[] = ['mixed', 'rush', 'locked-id', ...Array(7).fill('mixed'), 'rush', ...Array(9).fill('mixed')];
+const ROTA: Scenario[] = [
+  'mixed',
+  'rush',
+  'checkouts',
+  'locked-id',
+  ...Array(4).fill(['mixed', 'mixed', 'checkouts']).flat(),
+];
 
 function whole(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
@@ -35,7 +41,7 @@ const { playRound } = await import('./round.js');
 
 const tally = new Tally();
 for (let next = round ?? 0; round === undefined ? tally.faults.total < faults : next === round; next++) {
-  const scenario = bug?.scenario ?? (ROTA[next % ROTA.length] as Scenario);
+  const scenario = bug ? (bug.scenario ?? 'mixed') : (ROTA[next % ROTA.length] as Scenario);
   const violation = await playRound(seed, next, scenario, tally, trace ? console.log : undefined);
   if (next % PROGRESS_ROUNDS === PROGRESS_ROUNDS - 1)
     console.error(`${tally.rounds} rounds, ${tally.faults.total} faults`);

@@ -6,7 +6,7 @@ export interface Plant {
   name: string;
   /** The rule that must catch it. Others may too. */
   rule: Rule;
-  /** The one kind of round that can show it, if there is only one. */
+  /** The kind of round to hunt it in. The default is mixed trade. */
   scenario?: Scenario;
   patches: Patch[];
 }
@@ -24,6 +24,7 @@ export const PLANTS: Plant[] = [
   {
     name: 'a retry that does not wait for a commit in doubt',
     rule: 'unasked',
+    scenario: 'checkouts',
     patches: [['engine/recovery/in-doubt.js', 'commits.size === 0', 'true']],
   },
   {
@@ -40,7 +41,7 @@ export const PLANTS: Plant[] = [
     patches: [
       [
         'engine/commit/committer.js',
-        'this.itemCache.forget();',
+        'this.speculation.forget();',
         'const kept = this.ahead; $& queueMicrotask(() => { this.ahead = kept; });',
       ],
       ['engine/commit/committer.js', 'ahead.connection === connection &&', ''],

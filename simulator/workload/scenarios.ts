@@ -59,6 +59,23 @@ async function rush(world: World): Promise<void> {
   await shop.recover();
 }
 
+/** Holds whose confirmations do not wait for an answer, while many commits are in doubt. */
+async function checkouts(world: World): Promise<void> {
+  const { random, clock } = world;
+  const shop = new Shop(world, random.whole(1, 3));
+  const { cluster, callers, commands } = shop;
+  await shop.deliver(random.whole(10, 40));
+  cluster.network.rates = { commit: 0.6, largeCommit: 0.6, other: random.delay(0.01, 0.3), delayMs: 3000 };
+  void shop.storm(random.delay(200, 2000), 1000);
+  const turn = async (): Promise<unknown> => {
+    await clock.sleep(random.delay(1, 200));
+    const place = random.whole(0, cluster.processes.length - 1);
+    return Promise.all(commands.checkout().map((command) => callers.persist([command], place)));
+  };
+  await shop.trade(random.whole(60, 150), Array(random.whole(1, 4)).fill(turn));
+  await shop.recover();
+}
+
 /** One id of a large batch is locked from outside. Finding it may take a transaction for each halving, and no more. */
 async function lockedId(world: World): Promise<void> {
   const shop = new Shop(world, 1);
@@ -74,5 +91,5 @@ async function lockedId(world: World): Promise<void> {
   await shop.recover();
 }
 
-export const SCENARIOS = { mixed: mixedTrade, rush, 'locked-id': lockedId };
+export const SCENARIOS = { mixed: mixedTrade, rush, checkouts, 'locked-id': lockedId };
 export type Scenario = keyof typeof SCENARIOS;
