@@ -48,7 +48,7 @@ for (let next = round ?? 0; round === undefined ? tally.faults.total < faults : 
   if (!violation) continue;
   // A planted bug breaks several promises, and the hunt goes on until it has broken the one that it is there to try.
   if (bug && round === undefined && violation.rule !== bug.rule) continue;
-  const again = `--seed ${seed} --round ${next} --trace${plant ? ` --plant '${plant}'` : ''}`;
+  const again = `--seed ${seed} --round ${next} --trace${plant ? ` --plant "${plant}"` : ''}`;
   console.log(
     `FAILED as \`${violation.rule}\` in round ${next}, at ${violation.atMs.toFixed(2)} ms: ${violation.detail}`,
   );

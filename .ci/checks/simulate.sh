@@ -1,6 +1,7 @@
 #!/bin/sh
 # A short seeded simulation, and proof that a seed repeats and that the checker can fail. See docs/simulator.md.
 set -eu
+npx tsc -p simulator
 simulate() { node --import tsx simulator/main.ts "$@"; }
 
 simulate --seed 1 --faults 10000

@@ -34,6 +34,8 @@ const BREACHES: Record<string, Rule> = {
   insufficient_stock: 'oversold',
   owner_limit: 'oversold',
   exceeds_deducted: 'over-returned',
+  exceeds_held: 'over-shipped',
+  not_confirmed: 'over-shipped',
 };
 
 const show = JSON.stringify;

@@ -3,6 +3,7 @@ import { commitIds } from '../../dist/engine/commit/commit-id.js';
 import type { Context } from '../../dist/engine/context.js';
 import { startEngine } from '../../dist/engine/engine.js';
 import { Replicas } from '../../dist/engine/read/replicas.js';
+import { Verifier } from '../../dist/engine/repair/verifier.js';
 import type { Logger, Stock } from '../../dist/engine/stock.js';
 import { Health } from '../../dist/engine/upkeep/health.js';
 import { LastunitError } from '../../dist/rules/errors.js';
@@ -40,6 +41,8 @@ function open(host: Host, network: Network, { deadlineMs, waitingMax }: Settings
     cache: undefined,
     logger,
     health: new Health(pools.main, logger),
+    verifier: new Verifier(store),
+    upkeepWrites: 0,
     deadlineMs,
     nextCommitId: commitIds(),
     totals: { transactions: 0, commands: 0, retries: 0, holdsReleased: 0, cacheDeductions: 0, cacheShortfall: 0 },

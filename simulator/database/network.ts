@@ -55,6 +55,7 @@ export class Network {
 export class Link implements Session {
   broken = false;
   private readonly backend: Backend;
+  private answered: Promise<Result[]> | undefined;
   private settle: ((reply: Reply) => void) | undefined;
 
   constructor(
@@ -69,8 +70,9 @@ export class Link implements Session {
 
   run(statements: readonly Sql[]): Promise<Result[]> {
     if (this.broken) return Promise.reject(new DatabaseError('connection', 'the connection is closed'));
-    if (this.settle) this.network.server.world.fail('simulator', 'Teach Link two requests at once on one connection');
-    return new Promise((resolve, reject) => {
+    // A request waits for the one before it, as with the real drivers.
+    if (this.settle) return Promise.allSettled([this.answered]).then(() => this.run(statements));
+    this.answered = new Promise((resolve, reject) => {
       this.settle = (reply) => {
         this.settle = undefined;
         if (reply instanceof DatabaseError) reject(reply);
@@ -78,6 +80,7 @@ export class Link implements Session {
       };
       this.send(statements);
     });
+    return this.answered;
   }
 
   async close(): Promise<void> {

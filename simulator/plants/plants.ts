@@ -1,4 +1,5 @@
-import { type Patch, PLANTS as TORTURE_PLANTS } from '../../torture/plants.js';
+import type { Patch } from '../../test/servers/patched-build.js';
+import { PLANTS as TORTURE_PLANTS } from '../../torture/plants.js';
 import type { Scenario } from '../workload/scenarios.js';
 import type { Rule } from '../world/world.js';
 
@@ -10,9 +11,6 @@ export interface Plant {
   scenario?: Scenario;
   patches: Patch[];
 }
-
-/** The engine would stop these bugs itself before writing, and it is the checker that is on trial. */
-const NO_ASSERTIONS: Patch = ['rules/invariants.js', 'if (!holds)', 'if (false)'];
 
 function fromTorture(name: string, rule: Rule): Plant {
   const found = TORTURE_PLANTS.find((plant) => plant.name === name);
@@ -49,38 +47,6 @@ export const PLANTS: Plant[] = [
     ],
   },
   {
-    name: 'a feed that passes over late commits',
-    rule: 'feed',
-    // The sequencer goes on from the last outbox row that it saw, so it never sees an earlier one that commits later.
-    patches: [
-      ['engine/feed/sequencer.js', "reachesEnd ? '' : (page.at(-1)?.id ?? '')", 'page.at(-1)?.id ?? afterId'],
-      ['engine/feed/sequencer.js', '!whole && page.length > 0', 'false'],
-    ],
-  },
-  {
-    name: 'a cart that is split against its wish',
-    rule: 'false answer',
-    patches: [['rules/shared/allocation.js', 'chosen === undefined ? from : [chosen]', 'from']],
-  },
-  {
-    name: 'an amendment that keeps cut units held',
-    rule: 'chain',
-    patches: [
-      ['rules/commands/amend.js', '-delta, heldDelta, serial', '-delta, Math.max(0, heldDelta), serial'],
-      NO_ASSERTIONS,
-    ],
-  },
-  {
-    name: 'a shipment of units that are not there',
-    rule: 'oversold',
-    patches: [['rules/commands/ship.js', 'lines, shippable)', 'lines, () => Infinity)'], NO_ASSERTIONS],
-  },
-  {
-    name: 'a sale that passes the floor',
-    rule: 'oversold',
-    patches: [['rules/shared/levels.js', 'Math.max(0, floor)', '0'], NO_ASSERTIONS],
-  },
-  {
     name: 'no row lock',
     rule: 'chain',
     // Without the lock the ledger's primary key still turns the loser back, so that goes too.
@@ -95,4 +61,9 @@ export const PLANTS: Plant[] = [
   fromTorture('a doubtful commit called undone', 'unasked'),
   fromTorture('a cancel that frees one line', 'chain'),
   fromTorture('a shortage from a wrong level', 'false shortage'),
+  fromTorture("a backorder before another location's stock", 'false answer'),
+  fromTorture('an amendment that cuts returned units', 'over-returned'),
+  fromTorture('a shipment of an unpaid hold', 'over-shipped'),
+  fromTorture('safety stock sold', 'oversold'),
+  fromTorture('a feed that skips late commits', 'feed'),
 ];

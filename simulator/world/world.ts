@@ -1,7 +1,7 @@
 import { Clock } from './clock.js';
 import { Random } from './random.js';
 
-/** The names of docs/guarantees.md. `feed` is for the events, and `simulator` for what it cannot play. */
+/** The names of docs/guarantees.md. `simulator` is for what it cannot play. */
 export type Rule =
   | 'lost'
   | 'twice'
@@ -9,6 +9,7 @@ export type Rule =
   | 'chain'
   | 'oversold'
   | 'over-returned'
+  | 'over-shipped'
   | 'false shortage'
   | 'false answer'
   | 'service'
