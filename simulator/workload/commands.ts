@@ -33,7 +33,13 @@ export class Commands {
   }
 
   delivery(units: number): Command {
-    return { type: 'adjust', id: this.newId(), lines: ITEMS.map((item) => ({ ...item, delta: units })) };
+    return { type: 'adjust', id: `k${++this.ids}`, lines: ITEMS.map((item) => ({ ...item, delta: units })) };
+  }
+
+  /** Safety stock for some items, and backorders for the others. */
+  floors(): Command {
+    const lines = ITEMS.map((item) => ({ ...item, floor: this.random.whole(-9, 4) }));
+    return { type: 'configure', id: this.newId(), lines };
   }
 
   /** A plain sale of one of the first items, as in a rush. */

@@ -14,6 +14,7 @@ async function mixedTrade(world: World): Promise<void> {
   const shop = new Shop(world, random.whole(2, 4), settings);
   const { cluster, callers, commands } = shop;
   await shop.deliver(random.whole(3, 25));
+  if (random.chance(0.7)) await callers.once(cluster.at(), [commands.floors()]);
   const [commit, lastsMs] = [random.delay(0.05, 0.6), random.delay(50, FAULT_MS_MAX)];
   cluster.network.rates = {
     commit,
