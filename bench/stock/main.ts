@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { createSqlite } from '../../test/servers/database-server.js';
 import { type DatabaseKind, releaseBuild, startDatabase, type TestDatabase } from '../../test/servers/index.js';
+import { measureAudit } from './audit.js';
 import { type Case, COMPARISONS, casesOf, OF_EVERY_RELEASE } from './cases.js';
 import { type Bar, chartOf } from './chart.js';
 import { type FeedFigures, feedCases } from './feed.js';
@@ -12,6 +13,7 @@ import { measureIsolation } from './isolation.js';
 import { measureLarge } from './large.js';
 import { measureListing } from './listing.js';
 import { type Figures, median, medians } from './measure.js';
+import { measureSizes } from './size.js';
 import { measureTigerBeetle } from './tigerbeetle.js';
 import { realOrders } from './workloads.js';
 
@@ -128,6 +130,28 @@ async function feed(fresh: Fresh): Promise<void> {
   }
 }
 
+async function audit(fresh: Fresh): Promise<void> {
+  const movements = Number(flags.movements);
+  const [ours, theirs]: [number[], number[]] = [[], []];
+  for (let round = 0; round < Number(flags.rounds); round++) {
+    ours.push(await fresh((url) => measureAudit(url, movements)));
+    if (open) theirs.push(await fresh((url) => measureAudit(url, movements, open)));
+  }
+  console.log(`An audit of ${whole(movements)} movements: ${median(ours).toFixed(2)} s`);
+  if (open)
+    console.log(`At ${against}: ${median(theirs).toFixed(2)} s, so ${(median(theirs) / median(ours)).toFixed(2)}x`);
+}
+
+async function size(kind: DatabaseKind, fresh: Fresh): Promise<void> {
+  const shown = [5, 10, 15, 20, 25, 30];
+  row('MB after round', ...shown.map(String));
+  row('---', ...shown.map(() => '--:'));
+  for (const prunes of [false, true]) {
+    const sizes = await fresh((url) => measureSizes(kind, url, Math.max(...shown), prunes));
+    row(prunes ? 'Pruned' : 'Not pruned', ...shown.map((round) => (sizes[round - 1] as number).toFixed(1)));
+  }
+}
+
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}, ${load.callers} callers`);
 for (const kind of flags.databases.split(',') as DatabaseKind[]) {
   console.log(`\n${NAMES[kind]}`);
@@ -144,6 +168,8 @@ for (const kind of flags.databases.split(',') as DatabaseKind[]) {
     }
     if (parts.includes('feed')) await feed(fresh);
     if (parts.includes('listing')) await listing(fresh);
+    if (parts.includes('audit')) await audit(fresh);
+    if (parts.includes('size')) await size(kind, fresh);
     if (parts.includes('large')) await large(fresh);
   } finally {
     await server?.stop();

@@ -66,18 +66,23 @@ export function ledgerCells(movements: MovementRecord[]): Cells[] {
 
 export function toMovements(row: Row): StoredMovement[] {
   let [available, held] = [Number(row.available_before), Number(row.held_before)];
-  return (JSON.parse(String(row.entries)) as Entry[]).map(([kind, ref, availableDelta, heldDelta, ...rest], index) => {
-    const last = rest.at(-1);
-    const [availableBefore, heldBefore] = [available, held];
-    available += availableDelta;
-    held += heldDelta;
+  const [atMs, firstVersion] = [Number(row.at_ms), Number(row.version)];
+  // The audit reads every movement there is, and indexes are much quicker than destructuring.
+  return (JSON.parse(String(row.entries)) as Entry[]).map((entry, index) => {
+    const kind = entry[0];
+    const ref = entry[1];
+    const last = entry.length > 4 ? entry[entry.length - 1] : undefined;
+    const availableBefore = available;
+    const heldBefore = held;
+    available += entry[2];
+    held += entry[3];
     const ofItemAlone = isChange(kind) || kind === 'shortfall';
     return {
       kind,
       ref,
-      deductionId: ofItemAlone ? null : hasOwnId(kind) ? String(rest[0]) : ref,
-      atMs: Number(row.at_ms),
-      version: Number(row.version) + index,
+      deductionId: ofItemAlone ? null : hasOwnId(kind) ? String(entry[4]) : ref,
+      atMs,
+      version: firstVersion + index,
       serial: typeof last === 'number' ? last : null,
       availableBefore,
       heldBefore,

@@ -73,7 +73,7 @@ export function itemCells(item: ItemRecord): Cells {
  * Trailing cells are left out where they say nothing. Without `shipLater` a line's held units follow from the state,
  * so that a confirm need not rewrite the lines.
  */
-type StoredLine = [
+export type StoredLine = [
   sku: string,
   location: string,
   quantity: number,
@@ -85,25 +85,24 @@ type StoredLine = [
   serials?: SerialRun[] | null,
 ];
 
+export function toLines(stored: StoredLine[], state: DeductionState): TakenLine[] {
+  // The audit reads every line there is, and indexes are much quicker than destructuring.
+  return stored.map((line) => ({
+    key: pairKey(line[0], line[1]),
+    sku: line[0],
+    location: line[1],
+    quantity: line[2],
+    ownerLimit: line[5] ?? null,
+    returned: line[3],
+    held: line[6] ?? (state === 'held' ? line[2] - line[3] : 0),
+    shipped: line[7] ?? 0,
+    serial: line[4],
+    serials: line[8] ?? null,
+  }));
+}
+
 export function toDeduction(row: Row): DeductionRecord {
   const state = String(row.state) as DeductionState;
-  const lines = (JSON.parse(String(row.taken_lines)) as StoredLine[]).map((stored): TakenLine => {
-    const [sku, location, quantity, returned, serial, ownerLimit = null, storedHeld, shipped = 0, serials = null] =
-      stored;
-    const held = storedHeld ?? (state === 'held' ? quantity - returned : 0);
-    return {
-      key: pairKey(sku, location),
-      sku,
-      location,
-      quantity,
-      ownerLimit,
-      returned,
-      held,
-      shipped,
-      serial,
-      serials,
-    };
-  });
   return {
     id: String(row.id),
     state,
@@ -111,7 +110,7 @@ export function toDeduction(row: Row): DeductionRecord {
     createdMs: Number(row.created_ms),
     expiresMs: numberOrNull(row.expires_ms),
     changedMs: numberOrNull(row.changed_ms),
-    lines,
+    lines: toLines(JSON.parse(String(row.taken_lines)) as StoredLine[], state),
     details: row.details === null ? null : (JSON.parse(String(row.details)) as DeductionDetails),
   };
 }

@@ -8,7 +8,23 @@ import { type Cells, keyColumns, type Table } from './tables.js';
 export const keyOf = (table: Table, row: Row): Cells =>
   keyColumns(table).map((column, index) => (table.types[index] === 'integer' ? Number : String)(row[column]));
 
-/** A table's rows in key order. The database reads the next page while the caller works on this one. */
+/** Has the database read the next page while the caller works on this one. */
+export async function* readAhead<Page>(
+  first: Promise<Page>,
+  following: (page: Page) => Promise<Page> | undefined,
+): AsyncGenerator<Page> {
+  for (let next: Promise<Page> | undefined = first; next; ) {
+    const page: Page = await next;
+    next = following(page);
+    // A failure is thrown where the page is awaited, and is of no interest if the caller has stopped.
+    next?.catch(() => {});
+    // This lets the statement leave before the caller takes the thread.
+    await new Promise(setImmediate);
+    yield page;
+  }
+}
+
+/** A table's rows in key order. */
 export async function* pagesOf(
   connection: Connection,
   { flavor }: Store,
@@ -16,14 +32,11 @@ export async function* pagesOf(
   limit: number,
   conditions: Sql[] = [],
 ): AsyncGenerator<Row[]> {
-  for (let next: Promise<Row[]> | undefined = readPage(connection, table, conditions, limit); next; ) {
-    const rows: Row[] = await next;
+  const following = (rows: Row[]): Promise<Row[]> | undefined => {
     const last = rows[limit - 1];
-    next = last && readPage(connection, table, [...conditions, flavor.after(table, keyOf(table, last))], limit);
-    // A failure is thrown where the page is awaited, and is of no interest if the caller has stopped.
-    next?.catch(() => {});
-    // This lets the statement leave before the caller takes the thread.
-    await new Promise(setImmediate);
+    return last && readPage(connection, table, [...conditions, flavor.after(table, keyOf(table, last))], limit);
+  };
+  for await (const rows of readAhead(readPage(connection, table, conditions, limit), following)) {
     if (rows.length > 0) yield rows;
   }
 }

@@ -4,7 +4,7 @@ import type { ArchiveRecord, Stock } from 'lastunit';
 import { describe, expect, test } from 'vitest';
 import { atOnce, DONE, LATER, lines, REPLAYED, refused } from '../behaviour/shop.js';
 import { commandsOn } from '../cli/run.js';
-import { databaseKinds, runSql, temporaryDir, until } from '../servers/index.js';
+import { createDatabase, databaseKinds, runSql, temporaryDir, until } from '../servers/index.js';
 import { ending, expectSound, open, stocked } from '../stock/fixture.js';
 import { boundary } from './boundary.js';
 import { upkeepSuite } from './suite.js';
@@ -127,6 +127,7 @@ describe.each(databaseKinds)('pruning on %s', (kind) => {
   });
 });
 
+for (const kind of databaseKinds) upkeepSuite(kind, () => createDatabase(kind));
 upkeepSuite('SQLite in memory', async () => ({ url: 'sqlite::memory:', drop: async () => {} }), { reachable: false });
 
 test('pruning leaves a broken ledger for the audit to find', async () => {

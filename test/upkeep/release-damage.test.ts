@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { DONE, lines, outcome } from '../behaviour/shop.js';
 import { databaseKinds } from '../servers/index.js';
-import { expectSound, freshUrl, open } from '../stock/fixture.js';
+import { ending, expectSound, freshUrl, open } from '../stock/fixture.js';
+import { boundary } from './boundary.js';
 import { damageWithRelease, START } from './release-damage.js';
 
 describe.each(databaseKinds)('a database on %s that release 394b163 damaged', (kind) => {
@@ -11,7 +12,8 @@ describe.each(databaseKinds)('a database on %s that release 394b163 damaged', (k
     const url = await freshUrl(kind);
     const cases = await damageWithRelease(url);
     const { stock, shop } = await open(url);
-    expect((await stock.audit()).ok).toBe(false);
+    const [, leftOver] = /lastunit_deductions \["(.+)"\] is a placeholder/.exec((await stock.audit()).problems.join('\n'))!;
+    expect(await ending(shop.confirm({ id: leftOver }))).toMatchObject({ code: 'corrupt' });
 
     const skus = cases.flatMap(({ name }) => [`${name}-a`, `${name}-b`]);
     const sellEach = async (round: string) => {
@@ -24,7 +26,8 @@ describe.each(databaseKinds)('a database on %s that release 394b163 damaged', (k
       return (await shop.batch({ commands })).results.map(outcome);
     };
     const before = await sellEach('before');
-    expect(new Set(before)).toEqual(new Set(['done', 'corrupt']));
+    // On SQLite the release wrote a command's rows with no pause between them, so it left only placeholders.
+    expect(new Set(before)).toEqual(new Set(kind === 'sqlite' ? ['done'] : ['done', 'corrupt']));
 
     await shop.fill({ busy: 1e6 });
     let [selling, sold] = [true, 0];
@@ -58,5 +61,10 @@ describe.each(databaseKinds)('a database on %s that release 394b163 damaged', (k
     expect(await stock.getMany({ items: skus.map((sku) => ({ sku })) })).toMatchObject([...expected.values()]);
     await expectSound(stock);
     expect(await stock.audit({ repair: true })).toMatchObject({ ok: true, changed: [], toCheck: [] });
+
+    // The broken stretches of the ledgers lie behind the repair, so they can be pruned.
+    await stock.prune({ before: await boundary() });
+    expect(await stock.audit()).toMatchObject({ ok: true, movements: 0 });
+    expect(await stock.getMany({ items: skus.map((sku) => ({ sku })) })).toMatchObject([...expected.values()]);
   });
 });

@@ -56,12 +56,10 @@ async function interrupt(
     for (const statement of ending) driver.exec(statement);
     await command;
   } else {
-    const isMysql = 'beginTransaction' in driver;
-    const inner = isMysql ? driver.connection : driver;
-    const query = (...given: unknown[]) => step().then(() => inner.query(...given));
-    const stand = isMysql
-      ? { beginTransaction() {}, query: (...given: unknown[]) => void query(...given) }
-      : { escapeIdentifier() {}, query };
+    const byCallback = (...given: unknown[]) => void step().then(() => void driver.connection.query(...given));
+    const stand = 'beginTransaction' in driver
+      ? { beginTransaction() {}, query: byCallback }
+      : { escapeIdentifier() {}, query: (...given: unknown[]) => step().then(() => driver.query(...given)) };
     await run(stand).catch(() => {});
   }
   await client.query('ROLLBACK').catch(() => {});

@@ -1,9 +1,9 @@
 import { openStock, type Stock, type StockOptions } from 'lastunit';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { atOnce, DONE, shopOn } from '../behaviour/shop.js';
+import { atOnce, DONE, outcome, shopOn } from '../behaviour/shop.js';
 import type { Backing } from '../behaviour/way.js';
 import { allDeductions } from '../finding/suite.js';
-import { runSql } from '../servers/index.js';
+import { runSql, until } from '../servers/index.js';
 import { ending, expectSound } from '../stock/fixture.js';
 import { boundary } from './boundary.js';
 
@@ -61,6 +61,36 @@ export function upkeepSuite(name: string, backing: Backing, { open = openStock, 
       await expectSound(stock);
     });
 
+    test('keeps the events of what it pruned, and lets a reader of the history go on', async () => {
+      const { stock, shop } = await opened();
+      for (const id of ['a', 'b', 'c']) await shop.take(id, { X: 1 }, { owner: 'ann' });
+      await shop.cancel({ id: 'c' });
+      const { next } = await shop.history({ sku: 'X', limit: 1 });
+      const events = async () => (await stock.events({ limit: 1000 })).items;
+      await until('the cancel to be heard of', async () => (await events()).some(({ type }) => type.includes('cancel')));
+      const heard = await events();
+      expect(await stock.prune({ before: await boundary() })).toMatchObject({ deductions: 3 });
+      expect(await events()).toEqual(heard);
+      await shop.take('a', { X: 1 });
+      expect(await shop.history({ sku: 'X', cursor: next })).toMatchObject({ items: [{ version: 6 }], firstVersion: 6 });
+    });
+
+    test('keeps the totals of owners, but for one who is forgotten before, during or after it', async () => {
+      const { stock, shop } = await opened();
+      const owners = ['before', 'during', 'after', 'never'];
+      const claim = (id: string, owner: string) =>
+        shop.deduct({ id: `${id} ${owner}`, owner, lines: [{ sku: 'X', quantity: 1, ownerLimit: 1 }] });
+      for (const owner of owners) await claim('first', owner);
+      await stock.forgetOwner({ owner: 'before' });
+      const archive = async () => void (await stock.forgetOwner({ owner: 'during' }));
+      await stock.prune({ before: await boundary(), archive });
+      await expectSound(stock);
+      await stock.forgetOwner({ owner: 'after' });
+      const again = await atOnce(owners.length, (index) => claim('second', owners[index]));
+      expect(again.map(outcome)).toEqual(['done', 'done', 'done', 'owner_limit']);
+      await expectSound(stock);
+    });
+
     if (!reachable) return;
 
     test('names and repairs an item whose row is gone', async () => {
@@ -71,6 +101,10 @@ export function upkeepSuite(name: string, backing: Backing, { open = openStock, 
       expect(await shop.take('e', { Y: 1 })).toMatchObject(DONE);
       const report = await stock.audit({ repair: true });
       expect(report).toMatchObject({ ok: true, changed: [expect.stringContaining('item "X"')] });
+      const { version } = await shop.item('X');
+      await until('the repair to be heard of', async () =>
+        (await stock.events({ limit: 1000 })).items.some((event) => event.type === 'item.changed' && event.item.sku === 'X' && event.item.version === version),
+      );
       expect(await shop.take('d', { X: 997 })).toMatchObject(DONE);
       expect(await shop.available('X')).toBe(0);
       await expectSound(stock);

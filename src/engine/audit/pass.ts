@@ -8,6 +8,7 @@ import { keyOf, pagesOf, readChildren } from '../../store/scan.js';
 import type { Store } from '../../store/store.js';
 import type { Table } from '../../store/tables.js';
 import { readCheckpoints } from '../../store/upkeep/checkpoints.js';
+import { deductionPages } from '../../store/upkeep/deduction-pages.js';
 import { auditDeduction } from './deductions.js';
 import { type SubjectKind, subjectName } from './facts.js';
 import { LedgerAudit } from './ledger.js';
@@ -76,12 +77,12 @@ export class Pass implements Findings {
     return this;
   }
 
-  private visit(table: Table, rows: Row[], visit: (row: Row) => void): void {
+  private visit<One extends object>(table: Table, rows: One[], visit: (row: One) => void): void {
     for (const row of rows) {
       try {
         visit(row);
       } catch (error) {
-        this.note(`${table.name} ${JSON.stringify(keyOf(table, row))} cannot be read: ${messageOf(error)}`, true);
+        this.note(`${table.name} ${JSON.stringify(keyOf(table, row as Row))} cannot be read: ${messageOf(error)}`, true);
       }
     }
   }
@@ -89,14 +90,15 @@ export class Pass implements Findings {
   private async readDeductions(): Promise<void> {
     const { connection, store } = this;
     const { deductions, steps } = store.tables;
-    for await (const rows of pagesOf(connection, store, deductions, PAGE_ROWS.lists)) {
-      this.counts.deductions += rows.length;
+    for await (const { records, rows } of deductionPages(connection, store)) {
+      this.counts.deductions += records.length + rows.length;
       const withSteps = new Map<string, [DeductionRecord, StepRecord[]]>();
-      this.visit(deductions, rows, (row) => {
-        const deduction = toDeduction(row);
+      const take = (deduction: DeductionRecord): void => {
         if (deduction.details?.steps) withSteps.set(deduction.id, [deduction, []]);
         else auditDeduction(deduction, NO_STEPS, this);
-      });
+      };
+      this.visit(deductions, records, take);
+      this.visit(deductions, rows, (row) => take(toDeduction(row)));
       this.visit(steps, await readChildren(connection, steps, [...withSteps.keys()]), (row) => {
         const step = toStep(row);
         if (step.kind !== 'amend' && step.kind !== 'ship') throw new Error('its kind is unknown');

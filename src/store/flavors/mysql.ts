@@ -13,6 +13,9 @@ const LOCKS: Record<Lock['mode'], string> = {
 /** With the longest names, this many rows stay under the default max_allowed_packet. */
 const STATEMENT_ROWS_MAX = 1000;
 
+/** A longer text is cut, which its reader must notice. */
+const JOINED_LIMIT = `group_concat_max_len = ${2 ** 22}`;
+
 function chunks(rows: Cells[]): Cells[][] {
   return Array.from({ length: Math.ceil(rows.length / STATEMENT_ROWS_MAX) }, (_, index) =>
     rows.slice(index * STATEMENT_ROWS_MAX, (index + 1) * STATEMENT_ROWS_MAX),
@@ -120,6 +123,10 @@ export const mysql: Flavor = {
       return sql`(${sql.join(compared, ' AND ')})`;
     });
     return sql`(${sql.join(terms, ' OR ')})`;
+  },
+  joining: {
+    select: `/*M! SET STATEMENT ${JOINED_LIMIT} FOR */ SELECT /*+ SET_VAR(${JOINED_LIMIT}) */`,
+    join: (text, separator) => `GROUP_CONCAT(${text} SEPARATOR ${separator})`,
   },
   lockWait: () => [],
   queueFor: () => [],

@@ -90,6 +90,7 @@ export const postgres: Flavor = {
   ],
   claim: (table, rows) => [sql`${insert(table, rows)} ON CONFLICT DO NOTHING`.prepared()],
   after: (table, key) => sql`(${list(table.columns.slice(0, key.length))}) > ${sql.tuples([key])}`,
+  joining: { select: 'SELECT', join: (text, separator) => `string_agg(${text}, ${separator})` },
   lockWait: (ms) => [sql`SELECT set_config('lock_timeout', ${String(ms)}, true)`.prepared()],
   // Shared row locks overtake a waiting exclusive one for ever; advisory locks queue. Buckets bound their number.
   queueFor(items, keys, mode) {
