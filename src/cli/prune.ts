@@ -38,8 +38,15 @@ async function openArchive(path: string): Promise<FileHandle> {
 }
 
 async function append(file: FileHandle, records: ArchiveRecord[]): Promise<void> {
-  await file.appendFile(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-  await file.sync();
+  try {
+    await file.appendFile(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+    await file.sync();
+  } catch (error) {
+    throw new LastunitError(
+      'unavailable',
+      `The archive cannot be written: ${messageOf(error)}. Only what it already has was pruned, and another run does the rest`,
+    );
+  }
 }
 
 interface PruneFlags extends StockFlags {

@@ -7,7 +7,7 @@ describe.each(databaseKinds)('an audit on %s', (kind) => {
   test('reads each deduction once across pages, long or short, and names a damaged one among them', async () => {
     const { url, stock, shop } = await stocked(kind, { X: 1e6, '"杯,\\': 1e6 });
     // A page has 2,000 deductions. The first page is longer than what MySQL joins into one text.
-    const long = Object.fromEntries([...'abcd'].map((key) => [key, 'x'.repeat(500)]));
+    const long = Object.fromEntries([...'abc'].map((key) => [key, '"'.repeat(400)]));
     const sale = (n: number) => ({
       type: 'deduct',
       id: `${1000 + n} "单,\\`,

@@ -166,6 +166,12 @@ test('the command line resumes after a kill, and its archive then has every dedu
     /^Would remove 3,001 movements, 3,000 deductions and 1 change /,
   );
 
+  if (process.platform === 'linux') {
+    const full = await text('prune --older-than 0s --archive /dev/full');
+    expect(full).toMatchObject({ status: 3, stderr: expect.stringContaining('The archive cannot be written: ENOSPC') });
+    expect(await stock.audit()).toMatchObject({ ok: true, deductions: 3000 });
+  }
+
   writeFileSync(file, '{"half a line');
   const killed = text('prune --older-than 0s --archive', file);
   await until('the first deductions to go', async () => (await shop.getDeduction({ id: 's0' })) === undefined);

@@ -27,7 +27,8 @@ export class PruneRun {
 
   /** Resolves once the records are safe, which must be before their rows are removed. */
   async archive(records: () => ArchiveRecord[] | Promise<ArchiveRecord[]>): Promise<void> {
-    await this.request.archive?.(await records());
+    const due = this.request.archive ? await records() : [];
+    if (due.length > 0) await this.request.archive?.(due);
   }
 
   /** One small transaction. A pause as long as it took follows, which leaves the locks to the sales half of the time. */
