@@ -12,6 +12,7 @@ const snippetsOf = (page: string) =>
 test.each([
   ['README.md', /^100\ninsufficient_stock\n$/],
   ['docs/finding.md', /^order-9 2\n$/],
+  ['docs/upkeep.md', /^Pruned 0 deductions\n$/],
   ['README.zh-CN.md', /^100\ninsufficient_stock\n$/],
 ])('the snippets of %s compile and run in a new project', async (page, output) => {
   const cwd = temporaryDir();

@@ -12,7 +12,8 @@ describe.each(databaseKinds)('a database on %s that release 394b163 damaged', (k
     const url = await freshUrl(kind);
     const cases = await damageWithRelease(url);
     const { stock, shop } = await open(url);
-    const [, leftOver] = /lastunit_deductions \["(.+)"\] is a placeholder/.exec((await stock.audit()).problems.join('\n'))!;
+    const [, leftOver] =
+      /lastunit_deductions \["(.+)"\] is a placeholder/.exec((await stock.audit()).problems.join('\n')) ?? [];
     expect(await ending(shop.confirm({ id: leftOver }))).toMatchObject({ code: 'corrupt' });
 
     const skus = cases.flatMap(({ name }) => [`${name}-a`, `${name}-b`]);

@@ -57,9 +57,10 @@ async function interrupt(
     await command;
   } else {
     const byCallback = (...given: unknown[]) => void step().then(() => void driver.connection.query(...given));
-    const stand = 'beginTransaction' in driver
-      ? { beginTransaction() {}, query: byCallback }
-      : { escapeIdentifier() {}, query: (...given: unknown[]) => step().then(() => driver.query(...given)) };
+    const stand =
+      'beginTransaction' in driver
+        ? { beginTransaction() {}, query: byCallback }
+        : { escapeIdentifier() {}, query: (...given: unknown[]) => step().then(() => driver.query(...given)) };
     await run(stand).catch(() => {});
   }
   await client.query('ROLLBACK').catch(() => {});

@@ -13,6 +13,16 @@ interface Deployment {
   reachable?: boolean;
 }
 
+/** Waits until the feed has told of the item as it is now. */
+async function heardOf(stock: Stock, sku: string) {
+  const { version } = await shopOn(stock).item(sku);
+  await until(`the event of version ${version}`, async () =>
+    (await stock.events({ limit: 1000 })).items.some(
+      (event) => event.type === 'item.changed' && event.item.sku === sku && event.item.version === version,
+    ),
+  );
+}
+
 /** Pruning and repair in one kind of deployment. */
 export function upkeepSuite(name: string, backing: Backing, { open = openStock, reachable = true }: Deployment = {}) {
   async function opened() {
@@ -67,12 +77,15 @@ export function upkeepSuite(name: string, backing: Backing, { open = openStock, 
       await shop.cancel({ id: 'c' });
       const { next } = await shop.history({ sku: 'X', limit: 1 });
       const events = async () => (await stock.events({ limit: 1000 })).items;
-      await until('the cancel to be heard of', async () => (await events()).some(({ type }) => type.includes('cancel')));
+      await heardOf(stock, 'X');
       const heard = await events();
       expect(await stock.prune({ before: await boundary() })).toMatchObject({ deductions: 3 });
       expect(await events()).toEqual(heard);
       await shop.take('a', { X: 1 });
-      expect(await shop.history({ sku: 'X', cursor: next })).toMatchObject({ items: [{ version: 6 }], firstVersion: 6 });
+      expect(await shop.history({ sku: 'X', cursor: next })).toMatchObject({
+        items: [{ version: 6 }],
+        firstVersion: 6,
+      });
     });
 
     test('keeps the totals of owners, but for one who is forgotten before, during or after it', async () => {
@@ -101,10 +114,7 @@ export function upkeepSuite(name: string, backing: Backing, { open = openStock, 
       expect(await shop.take('e', { Y: 1 })).toMatchObject(DONE);
       const report = await stock.audit({ repair: true });
       expect(report).toMatchObject({ ok: true, changed: [expect.stringContaining('item "X"')] });
-      const { version } = await shop.item('X');
-      await until('the repair to be heard of', async () =>
-        (await stock.events({ limit: 1000 })).items.some((event) => event.type === 'item.changed' && event.item.sku === 'X' && event.item.version === version),
-      );
+      await heardOf(stock, 'X');
       expect(await shop.take('d', { X: 997 })).toMatchObject(DONE);
       expect(await shop.available('X')).toBe(0);
       await expectSound(stock);

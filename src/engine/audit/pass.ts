@@ -82,7 +82,10 @@ export class Pass implements Findings {
       try {
         visit(row);
       } catch (error) {
-        this.note(`${table.name} ${JSON.stringify(keyOf(table, row as Row))} cannot be read: ${messageOf(error)}`, true);
+        this.note(
+          `${table.name} ${JSON.stringify(keyOf(table, row as Row))} cannot be read: ${messageOf(error)}`,
+          true,
+        );
       }
     }
   }

@@ -71,7 +71,9 @@ export async function* deductionPages(connection: Connection, store: Store): Asy
   }
   const joined = (cells: string[], separator: string): string =>
     joining.join(`CONCAT_WS('${separator}', ${cells.join(', ')})`, `'${separator}'`);
-  const select = sql.raw(`${joining.select} COUNT(*) AS total, ${joined(NAMES, '\n')} AS names, ${joined(VALUES, ',')} AS list`);
+  const select = sql.raw(
+    `${joining.select} COUNT(*) AS total, ${joined(NAMES, '\n')} AS names, ${joined(VALUES, ',')} AS list`,
+  );
   const from = (start: string | undefined): Sql =>
     sql`FROM ${deductions.id} WHERE ${start === undefined ? sql`id >= ''` : sql`id > ${start}`}`;
   const endAfter = (start: string | undefined): Sql =>
