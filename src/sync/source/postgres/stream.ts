@@ -31,8 +31,8 @@ interface ParserInsides {
 
 const wholeText = (bytes: Buffer): string => bytes.toString();
 
-function pluginFor(publication: string): PgoutputPlugin {
-  const plugin = new PgoutputPlugin({ protoVersion: 1, publicationNames: [`"${publication}"`] });
+function decoder(): PgoutputPlugin {
+  const plugin = new PgoutputPlugin({ protoVersion: 1, publicationNames: [] });
   // The package's decoder drops a byte order mark from the start of a value. The package is pinned for this.
   const parser: ParserInsides = Reflect.get(plugin, 'parser');
   const readTuple = parser.readTuple.bind(parser);
@@ -43,7 +43,7 @@ function pluginFor(publication: string): PgoutputPlugin {
 /** The messages of a slot, with each value as its text. The server is told of no place but `confirmed`. */
 export class SlotStream {
   private readonly replication: Replication;
-  private readonly plugin: PgoutputPlugin;
+  private readonly plugin = decoder();
   private streaming = false;
   private readonly socket = (): Socket => this.replication.client.connection.stream as Socket;
   private readonly inbox = new Inbox<Received>({
@@ -57,11 +57,10 @@ export class SlotStream {
   constructor(
     plan: Plan,
     private readonly slot: string,
-    publication: string,
+    private readonly publication: string,
     private confirmed: bigint,
   ) {
     this.replication = new Replication(plan);
-    this.plugin = pluginFor(publication);
   }
 
   confirm(lsn: bigint): void {
@@ -76,8 +75,11 @@ export class SlotStream {
       this.streaming = true;
       started();
     });
+    // The package's own command has an option that PostgreSQL 13 refuses.
+    const options = `proto_version '1', publication_names '"${this.publication}"'`;
+    const command = `START_REPLICATION SLOT "${this.slot}" LOGICAL ${lsnText(this.confirmed)} (${options})`;
     replication
-      .run((client) => this.plugin.start(client, this.slot, lsnText(this.confirmed)))
+      .run((client) => client.query(command))
       .then(
         () => inbox.fail(new DatabaseError('connection', 'the source ended the stream')),
         (error: DatabaseError) => inbox.fail(failureOf(error)),
