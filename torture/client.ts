@@ -11,6 +11,8 @@ export interface Shop {
   urls(): string[];
   /** Only plain sales of the hot items, which is what brings on the engine's fastest paths. */
   rush: boolean;
+  /** The longest batch of a rush. */
+  rushLengthMax: number;
   open: boolean;
   recent: Deduct[];
 }
@@ -36,7 +38,7 @@ export class Client {
       if (roll <= 14) await this.stocktake();
       else if (roll <= 30) await this.seeOrderThrough();
       else {
-        const length = !this.tillUrl && random.percent(30) ? random.between(2, 16) : 1;
+        const length = !this.tillUrl && random.percent(30) ? random.between(2, shop.rush ? shop.rushLengthMax : 16) : 1;
         await this.deliver(Array.from({ length }, () => (shop.rush ? trade.sale(HOT) : trade.any())));
       }
     }

@@ -87,7 +87,7 @@ export const PLANTS: Plant[] = [
   },
   {
     name: 'a journal folded backwards',
-    on: { kind: 'postgres', cache: true },
+    on: 'old-snapshot',
     rule: 'order',
     patches: [['rules/fold.js', 'first.serial - second.serial', 'second.serial - first.serial']],
   },

@@ -46,7 +46,9 @@ class Storm {
     private readonly cluster: Cluster,
     private readonly random: Random,
   ) {
-    this.shop = { caller: new Caller(), urls: () => this.urls(), rush: false, open: true, recent: [] };
+    // An item enters the cache tier by its rate of sales, which a slow machine reaches only in long batches.
+    const rushLengthMax = cluster.redis ? 80 : 16;
+    this.shop = { caller: new Caller(), urls: () => this.urls(), rush: false, rushLengthMax, open: true, recent: [] };
     this.followers = Array.from({ length: FOLLOWERS }, () => new Follower(this.shop.caller));
   }
 
@@ -127,20 +129,27 @@ class Storm {
   /** Rushes that may sell out take turns with mixed trade. At times one service gets it all, and believes itself alone. */
   private async changeSeasons(random: Random): Promise<void> {
     const { shop, cluster } = this;
-    for (let season = 1, triesBefore = 0; await this.pause(random.between(700, 2000)); season++) {
+    const lengthMs = (): number => random.between(700, 2000) * (shop.rush && cluster.redis ? 3 : 1);
+    for (let season = 1, triesBefore = 0; await this.pause(lengthMs()); season++) {
       shop.rush = !shop.rush;
       this.favourite = random.percent(20) ? random.pick(cluster.services) : undefined;
       if (cluster.redis) for (const service of cluster.services) void service.noteCacheSales();
       // A rush's stock follows the pace of the trade, so that some sell out on any machine.
       const pace = shop.caller.history.tries.length - triesBefore;
       triesBefore += pace;
-      const onHand = shop.rush ? 100 + pace * random.between(1, 4) : 10;
+      const onHand = shop.rush ? (cluster.redis ? 2000 : 100) + pace * random.between(1, 4) : 10;
       const count: Command = {
         type: 'count',
         id: `season-${season}`,
         lines: HOT.map((place) => ({ ...place, onHand })),
       };
-      await Promise.all(this.urls().map((url) => shop.caller.send(url, [count])));
+      // An item with safety stock stays out of the cache tier.
+      const lines = HOT.map((place) => ({
+        ...place,
+        floor: shop.rush && random.percent(85) ? 0 : random.between(-2, 2),
+      }));
+      const commands: Command[] = [{ type: 'configure', id: count.id, lines }, count];
+      await Promise.all(this.urls().map((url) => shop.caller.send(url, commands)));
     }
   }
 
