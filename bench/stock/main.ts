@@ -25,6 +25,7 @@ const { values: flags } = parseArgs({
     seconds: { type: 'string', default: '2' },
     rounds: { type: 'string', default: '3' },
     movements: { type: 'string', default: '10000000' },
+    'round-orders': { type: 'string', default: '2000' },
     orders: { type: 'string' },
     against: { type: 'string' },
     tigerbeetle: { type: 'string' },
@@ -147,7 +148,9 @@ async function size(kind: DatabaseKind, fresh: Fresh): Promise<void> {
   row('MB after round', ...shown.map(String));
   row('---', ...shown.map(() => '--:'));
   for (const prunes of [false, true]) {
-    const sizes = await fresh((url) => measureSizes(kind, url, Math.max(...shown), prunes));
+    const sizes = await fresh((url) =>
+      measureSizes(kind, url, Math.max(...shown), Number(flags['round-orders']), prunes),
+    );
     row(prunes ? 'Pruned' : 'Not pruned', ...shown.map((round) => (sizes[round - 1] as number).toFixed(1)));
   }
 }

@@ -3,7 +3,6 @@ import { type DatabaseKind, runSql, until } from '../../test/servers/index.js';
 import { openFilled, sold } from './cases.js';
 import { PLENTY } from './workloads.js';
 
-const ROUND_ORDERS = 2000;
 const KEPT_ROUNDS = 3;
 /** A round stands for months, so events must not outlive it. */
 const EVENT_DAYS = 1 / 86_400;
@@ -27,6 +26,7 @@ export async function measureSizes(
   kind: DatabaseKind,
   url: string,
   rounds: number,
+  roundOrders: number,
   prunes: boolean,
 ): Promise<number[]> {
   const stock = await openFilled(url, skus, PLENTY, (options) => openStock({ ...options, eventDays: EVENT_DAYS }));
@@ -40,7 +40,7 @@ export async function measureSizes(
       starts.push(new Date());
       const before = starts.at(-KEPT_ROUNDS);
       const caller = async (): Promise<void> => {
-        while (next < (round + 1) * ROUND_ORDERS) await order(next++);
+        while (next < (round + 1) * roundOrders) await order(next++);
       };
       await Promise.all(Array.from({ length: 256 }, caller));
       if (prunes && before) await stock.prune({ before });
