@@ -50,7 +50,8 @@ export async function startCluster(
   const program = join(root, 'dist/cli/main.js');
   const layouts = { pgbouncer: startPooled, standby: startWithStandby, shards: () => startShards(program) };
   const backend = await (layout ? layouts[layout]() : startSingle(kind));
-  await runSql(backend.url, `CREATE TABLE ${ORDERS} (id VARCHAR(64) PRIMARY KEY)`);
+  const columns = '(id VARCHAR(64) PRIMARY KEY)';
+  await (backend.createTable?.(ORDERS, columns) ?? runSql(backend.url, `CREATE TABLE ${ORDERS} ${columns}`));
   const redis = cache ? await startRedis() : undefined;
 
   const serve: Launch = (port, database, cacheUrl) => [

@@ -8,6 +8,8 @@ export interface Backend {
   url: string;
   /** What can befall them. */
   faults: Fault[];
+  /** Where one `CREATE TABLE` is not enough. The table's key is `id`. */
+  createTable?(name: string, columns: string): Promise<unknown>;
   stop(): Promise<unknown>;
 }
 

@@ -37,5 +37,13 @@ export async function startShards(program: string): Promise<Backend> {
     await finishPrepared(head, node);
     return true;
   });
-  return { url, faults: [crash], stop: kill };
+  // A table on the head itself would commit apart from the nodes' XA transaction.
+  const createTable = async (name: string, columns: string): Promise<unknown> => {
+    for (const shard of shards) await runSql(shard, `CREATE TABLE ${name} ${columns}`);
+    const servers = await runSql(url, 'SELECT Server_name AS server FROM mysql.servers');
+    const partitions = servers.map(({ server }, index) => `PARTITION p${index} COMMENT = 'srv "${server}"'`);
+    const spread = `COMMENT='wrapper "mysql", table "${name}"' PARTITION BY KEY (id) (${partitions})`;
+    return runSql(url, `CREATE TABLE ${name} ${columns} ENGINE=Spider ${spread}`);
+  };
+  return { url, faults: [crash], createTable, stop: kill };
 }
