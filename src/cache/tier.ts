@@ -40,7 +40,6 @@ export class CacheTier {
    * The items are locked shared. `undefined` sends the batch down the ordinary path.
    */
   async take(unit: UnitOfWork): Promise<JournalRecord[] | undefined> {
-    this.heat.note(unit);
     const entries = new Map<ItemRecord, JournalRecord & { available: number }>();
     for (const { item, kind, ref, serial, atMs, availableBefore, availableAfter } of unit.movements) {
       if (kind !== 'deduct' || serial === null || item.epoch === null) return undefined;
@@ -61,6 +60,7 @@ export class CacheTier {
     if (!takenBefore) return undefined;
     const journal = [...entries.values()];
     const offsets = new Map(journal.map(({ key }, index) => [key, takenBefore[index] ?? 0]));
+    this.heat.note(unit, offsets);
     for (const entry of journal) entry.serial += offsets.get(entry.key) ?? 0;
     for (const { lines } of unit.changedDeductions.keys())
       for (const line of lines) line.serial += offsets.get(line.key) ?? 0;

@@ -16,7 +16,7 @@ import type { ManualClock } from './upkeep/manual-clock.js';
 export interface Tuning {
   /** Other tables than the real ones. It goes into SQL as it is. */
   tablePrefix?: string;
-  /** An item enters the cache tier when this process sells it this often. */
+  /** An item enters the cache tier when several processes together sell it this often. At 0 every item does. */
   busyPerSecond?: number;
   clock?: ManualClock;
 }

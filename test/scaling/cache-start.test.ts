@@ -4,6 +4,7 @@ import { atOnce } from '../behaviour/shop.js';
 import { canRun, createDatabase, freePort, redisProgram, runSql, serverKinds, until } from '../servers/index.js';
 import { ownRedis } from './cache-rig.js';
 
+const order = () => ({ id: crypto.randomUUID(), lines: [{ sku: 'X', quantity: 1 }] });
 const without = (command: string) => ['--user', 'default', 'on', 'nopass', '~*', '+@all', `-${command}`];
 
 describe.each(canRun('the cache tier', redisProgram) ? serverKinds.slice(0, 1) : [])('the cache tier on %s', (kind) => {
@@ -41,19 +42,35 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds.slice(0, 1) :
   test('a Redis that is away is no error, and a busy item uses it once it is there', async () => {
     const redis = await ownRedis();
     await redis.kill();
-    const stock = await open(redis.url);
-    await stock.adjust({ id: 'delivery', lines: [{ sku: 'X', delta: 1e9 }] });
-    const sell = () => stock.deduct({ id: crypto.randomUUID(), lines: [{ sku: 'X', quantity: 1 }] });
-    expect(await sell()).toMatchObject({ ok: true });
+    const url = await freshUrl();
+    const stocks = [await open(redis.url, url), await open(redis.url, url)];
+    await stocks[0].adjust({ id: 'delivery', lines: [{ sku: 'X', delta: 1e9 }] });
+    const sell = (n: number) => stocks[n % 2].deduct(order());
+    expect(await sell(0)).toMatchObject({ ok: true });
     await redis.restart();
-    await until('the fast path', () => atOnce(100, sell).then(() => stock.stats().cacheDeductions > 0));
+    await until('the fast path', () => atOnce(100, sell).then(() => stocks[0].stats().cacheDeductions > 0));
+  });
+
+  test('a process that sells alone leaves Redis out, and goes back to that when its company has gone', async () => {
+    const [redis, url] = await Promise.all([ownRedis(), freshUrl()]);
+    const [stock, other] = [await open(redis.url, url), await open(redis.url, url)];
+    await stock.adjust({ id: 'delivery', lines: [{ sku: 'X', delta: 1e9 }] });
+    const throughRedis = async () => {
+      const before = stock.stats().cacheDeductions;
+      for (let batch = 0; batch < 20; batch++) await atOnce(60, () => stock.deduct(order()));
+      return stock.stats().cacheDeductions > before;
+    };
+    expect(await throughRedis()).toBe(false);
+    await until('the fast path', () => other.deduct(order()).then(throughRedis));
+    await other.close();
+    await until('the ordinary path', async () => !(await throughRedis()));
+    expect(await stock.audit()).toMatchObject({ ok: true });
   });
 
   test('an item enters the tier by the sales of every process, and leaves it when they stop', async () => {
     const [redis, url] = await Promise.all([ownRedis(), freshUrl()]);
     const [slow, plain] = [await open(redis.url, url), await open(undefined, url)];
     await plain.adjust({ id: 'delivery', lines: [{ sku: 'X', delta: 1e9 }] });
-    const order = () => ({ id: crypto.randomUUID(), lines: [{ sku: 'X', quantity: 1 }] });
     const inTier = async () => (await runSql(url, 'SELECT epoch FROM lastunit_items'))[0].epoch !== null;
     await slow.deduct(order());
     expect(await inTier()).toBe(false);

@@ -66,8 +66,8 @@ export class OptimisticStrategy implements CommitStrategy {
     committing?: UnitOfWork,
   ): UnreadTransaction | undefined {
     const { itemCache, speculation } = this;
-    const { store, cache, epochsSeen } = this.context;
-    if (cache || epochsSeen || start.first || start.patient) return undefined;
+    const { store, epochsSeen } = this.context;
+    if (epochsSeen || start.first || start.patient) return undefined;
     const remembered = itemCache.recall(connection, locks, committing);
     if (!remembered) return undefined;
     return {

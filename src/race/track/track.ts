@@ -31,6 +31,6 @@ export function scratchRedisOf(track: Track): string {
 
 export function openScratchEngine(track: Track, cache: boolean): Promise<Stock> {
   // A sell-out would be over before its item was busy enough for the cache.
-  const tuning = { tablePrefix: enginePrefixOf(track), busyPerSecond: 1 };
+  const tuning = { tablePrefix: enginePrefixOf(track), busyPerSecond: 0 };
   return openEngine({ url: track.url, cache: cache ? scratchRedisOf(track) : undefined }, tuning);
 }
