@@ -6,7 +6,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { problemBody } from '../../dist/http/problem.js';
+import { problemBody } from '../../dist/http/answers/problem.js';
 import { send, serve } from '../../test/http/running-service.js';
 import { pathOf, temporaryDir } from '../../test/servers/index.js';
 import { mavenProgram } from '../../test/servers/maven.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Figures } from '../../src/http/console/answers.js';
-import type { TrafficSecond } from '../../src/http/traffic.js';
+import type { TrafficSecond } from '../../src/http/metrics/traffic.js';
 import { type Loaded, useLoad } from '../load.js';
 import { Card } from '../parts/card.js';
 import { Chart, type Series } from '../parts/chart.js';

@@ -4,11 +4,11 @@ import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
 import type { BatchEntry } from '../rules/results.js';
 import { isObject, validateBatch } from '../rules/validate.js';
 import { allows, lacksRole } from './access.js';
+import { onTheWire } from './answers/problem.js';
 import type { RouteContext } from './context.js';
-import { overloaded, SMALL_REQUEST_BYTES_MAX } from './intake.js';
+import type { Outcome } from './metrics/traffic.js';
 import { commandOperations, type Operation } from './operations.js';
-import { onTheWire } from './problem.js';
-import type { Outcome } from './traffic.js';
+import { overloaded, SMALL_REQUEST_BYTES_MAX } from './requests/intake.js';
 
 export const STREAM_TYPE = 'application/x-ndjson';
 

@@ -1,9 +1,9 @@
 import type { Stock } from '../engine/stock.js';
 import type { Access, Role } from './access.js';
+import type { Responder } from './answers/responder.js';
 import type { EventWaits } from './events/waits.js';
 import type { Webhook } from './events/webhook.js';
-import type { Responder } from './responder.js';
-import type { Traffic } from './traffic.js';
+import type { Traffic } from './metrics/traffic.js';
 
 /** What a group of routes is given. A LastunitError that a handler throws is answered as a problem. */
 export interface RouteContext {

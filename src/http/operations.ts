@@ -1,7 +1,7 @@
 import type { StockApi } from '../rules/api.js';
 import { COMMAND_TYPES, COMMANDS } from '../rules/commands/index.js';
 import type { Role } from './access.js';
-import type { answerSchemas } from './answer-schemas.js';
+import type { answerSchemas } from './openapi/answer-schemas.js';
 
 /** A library call as an HTTP route. Both the router and the OpenAPI document are made from these. */
 export interface Operation {

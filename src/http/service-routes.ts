@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { RouteContext } from './context.js';
-import { metricsText } from './metrics.js';
-import { openApiDocument } from './openapi.js';
+import { metricsText } from './metrics/text.js';
+import { openApiDocument } from './openapi/document.js';
 
 const READY_DEADLINE_MS = 2000;
 

@@ -5,16 +5,16 @@ import type { Stock } from '../engine/stock.js';
 import type { Failure } from '../rules/results.js';
 import { invalid } from '../rules/validate.js';
 import type { Access } from './access.js';
-import { addConsole } from './console.js';
+import { PROBLEM_TYPE, problemBody, statusOf } from './answers/problem.js';
+import { Responder, requestIdOf } from './answers/responder.js';
+import { addConsole } from './console/routes.js';
 import type { RouteContext } from './context.js';
-import { addDocsPage } from './docs-page.js';
 import { EventWaits } from './events/waits.js';
 import type { Webhook } from './events/webhook.js';
-import { PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
-import { Responder, requestIdOf } from './responder.js';
+import { Traffic } from './metrics/traffic.js';
+import { addDocsPage } from './openapi/docs-page.js';
 import { addServiceRoutes } from './service-routes.js';
 import { addStockRoutes } from './stock-routes.js';
-import { Traffic } from './traffic.js';
 
 /** Each group has a Fastify scope of its own, so it may add hooks and body parsers. */
 const ROUTE_GROUPS: ((app: FastifyInstance, context: RouteContext) => void | Promise<void>)[] = [

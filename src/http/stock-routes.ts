@@ -3,12 +3,12 @@ import type { CallOptions } from '../rules/api.js';
 import type { EventsRequest } from '../rules/requests.js';
 import type { ChangeResult } from '../rules/results.js';
 import { answerBatch, shedUnparsed } from './batch.js';
-import { callArgument, callOptions } from './call-argument.js';
 import type { RouteContext } from './context.js';
-import { Intake } from './intake.js';
-import { parseBody } from './json-body.js';
+import type { Outcome, Tally } from './metrics/traffic.js';
 import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from './operations.js';
-import type { Outcome, Tally } from './traffic.js';
+import { callArgument, callOptions } from './requests/call-argument.js';
+import { Intake } from './requests/intake.js';
+import { parseBody } from './requests/json-body.js';
 
 /** Makes the call and writes its answer. */
 type Answerer = (argument: unknown, options: CallOptions | undefined, reply: FastifyReply) => Promise<Outcome>;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bytesOf, jsonPieces } from '../../dist/http/json-pieces.js';
+import { bytesOf, jsonPieces } from '../../dist/http/answers/json-pieces.js';
 
 test('an answer in pieces is the same JSON as in one', () => {
   const result = fc.oneof(

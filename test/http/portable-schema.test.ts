@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { openApiDocument } from '../../dist/http/openapi.js';
-import { portable } from '../../dist/http/portable-schema.js';
+import { openApiDocument } from '../../dist/http/openapi/document.js';
+import { portable } from '../../dist/http/openapi/portable-schema.js';
 import { requestSchemas } from '../../dist/rules/schemas.js';
 
 const nodesOf = (value: any): any[] =>

@@ -4,7 +4,7 @@ import type { Reading } from '../../files/table/read.js';
 import type { Progress } from '../../files/table/source.js';
 import type { Balance, Failure } from '../../rules/results.js';
 import type { Role } from '../access.js';
-import type { TrafficSecond } from '../traffic.js';
+import type { TrafficSecond } from '../metrics/traffic.js';
 
 // The page and these routes ship together, so the shapes here are no part of the public API.
 

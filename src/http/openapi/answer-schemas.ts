@@ -1,4 +1,4 @@
-import { EVENT_TYPES } from '../rules/events.js';
+import { EVENT_TYPES } from '../../rules/events.js';
 
 /** The part of JSON Schema that the OpenAPI document uses. */
 export interface Schema {

@@ -1,5 +1,5 @@
-import type { StockStats } from '../engine/stock.js';
-import type { WebhookStats } from './events/webhook.js';
+import type { StockStats } from '../../engine/stock.js';
+import type { WebhookStats } from '../events/webhook.js';
 import { LATENCY_BOUNDS_MS, type Tally, type Traffic } from './traffic.js';
 
 type Sample = [suffixAndLabels: string, value: number];

@@ -1,9 +1,9 @@
 import type { FastifyRequest } from 'fastify';
-import type { CallOptions } from '../rules/api.js';
-import type { Schema } from '../rules/fields.js';
-import { requestSchemas } from '../rules/schemas.js';
-import { invalid, isObject } from '../rules/validate.js';
-import type { Operation } from './operations.js';
+import type { CallOptions } from '../../rules/api.js';
+import type { Schema } from '../../rules/fields.js';
+import { requestSchemas } from '../../rules/schemas.js';
+import { invalid, isObject } from '../../rules/validate.js';
+import type { Operation } from '../operations.js';
 
 type Fields = Record<string, unknown>;
 

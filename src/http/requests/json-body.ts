@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { LastunitError } from '../rules/errors.js';
-import { BODY_BYTES_MAX } from '../rules/limits.js';
-import { invalid } from '../rules/validate.js';
+import { LastunitError } from '../../rules/errors.js';
+import { BODY_BYTES_MAX } from '../../rules/limits.js';
+import { invalid } from '../../rules/validate.js';
 
 const DEPTH_MAX = 32;
 // No valid body packs objects more tightly than `{"sku":"a","delta":1}`, and millions of `{}` would fill the heap.

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
-import type { Failure } from '../rules/results.js';
+import type { Failure } from '../../rules/results.js';
 import { bytesOf, jsonPieces, type Pieces } from './json-pieces.js';
 import { failureOf, PROBLEM_TYPE, problemBody, statusOf } from './problem.js';
 import { UnreadAnswers } from './unread-answers.js';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { FastifyInstance } from 'fastify';
 
-const VIEWER = new URL('../api-viewer/', import.meta.url);
+const VIEWER = new URL('../../api-viewer/', import.meta.url);
 
 // Relative addresses let a proxy put the service under any path.
 const PAGE = `<!doctype html>

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { LastunitError } from '../rules/errors.js';
-import { BODY_BYTES_MAX } from '../rules/limits.js';
+import { LastunitError } from '../../rules/errors.js';
+import { BODY_BYTES_MAX } from '../../rules/limits.js';
 
 /** Room for two of the largest bodies. In memory, a body and its answer take some ten times its size. */
 const LARGE_BYTES_MAX = 2 * BODY_BYTES_MAX + 64 * 1024;

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { LastunitError } from '../rules/errors.js';
-import type { BatchEntry, Failure } from '../rules/results.js';
+import { LastunitError } from '../../rules/errors.js';
+import type { BatchEntry, Failure } from '../../rules/results.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 

@@ -1,10 +1,10 @@
 import { createRequire } from 'node:module';
-import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
-import { requestSchemas } from '../rules/schemas.js';
+import { BATCH_COMMANDS_MAX } from '../../rules/limits.js';
+import { requestSchemas } from '../../rules/schemas.js';
+import { PROBLEM_TYPE } from '../answers/problem.js';
+import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from '../operations.js';
 import { answerSchemas, ref, type Schema } from './answer-schemas.js';
-import { batchOperation, commandOperations, erasureOperation, type Operation, readOperations } from './operations.js';
 import { portable } from './portable-schema.js';
-import { PROBLEM_TYPE } from './problem.js';
 
 type Content = Record<string, { schema: Schema; example?: object }>;
 
@@ -50,7 +50,7 @@ const HEADERS = {
 
 /** The request side is made from the very schemas that the engine validates with. */
 export function openApiDocument(): OpenApiDocument {
-  const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+  const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string };
   const paths: OpenApiDocument['paths'] = {};
   for (const operation of [...commandOperations, batchOperation, erasureOperation, ...readOperations]) {
     paths[operation.path] = { ...paths[operation.path], [operation.method.toLowerCase()]: describe(operation) };

@@ -1,10 +1,10 @@
 import type { FastifyInstance } from 'fastify';
-import type { Figures, Session } from './console/answers.js';
-import { addExportRoute } from './console/export.js';
-import { addImportRoutes } from './console/import.js';
-import { addLevelsRoute } from './console/levels.js';
-import { addPageRoutes } from './console/page.js';
-import type { RouteContext } from './context.js';
+import type { RouteContext } from '../context.js';
+import type { Figures, Session } from './answers.js';
+import { addExportRoute } from './export.js';
+import { addImportRoutes } from './import.js';
+import { addLevelsRoute } from './levels.js';
+import { addPageRoutes } from './page.js';
 
 /** The web page, and the routes under `/console` that it needs beyond the public API. */
 export async function addConsole(app: FastifyInstance, context: RouteContext): Promise<void> {
