@@ -63,7 +63,8 @@ export class Checker {
     attempt.heard = answer;
     const fail = (rule: Rule, problem: string): void =>
       this.world.fail(rule, `${show(command)} was answered ${show(answer)}, ${problem}`);
-    const isTrueAt = (step: number): boolean => agrees(timeline.ask(command, step), answer);
+    const isTrueAt = (step: number): boolean =>
+      agrees(timeline.ask(command, step), answer) || agrees(timeline.askBeforeCancel(command, step, fromStep), answer);
     if (answer.code === 'outcome_unknown') return;
     if (NOTHING_DONE.includes(answer.code ?? '')) {
       if (done) fail('unasked', 'but it is committed');

@@ -77,6 +77,18 @@ export class Timeline {
     return model.apply(this.viewFor(command, step), command);
   }
 
+  /**
+   * What a deduction would have been told at a step, but for a cancel that overtook it after `fromStep`. Such a cancel
+   * locks no item, so it can commit while the batch that refuses the deduction is still open. Undefined if none did.
+   */
+  askBeforeCancel(command: Command, step: number, fromStep: number): Answer | undefined {
+    const isOvertaken = !this.orderAt(command.id, fromStep) && this.orderAt(command.id, step)?.order.lines.length === 0;
+    if (command.type !== 'deduct' || !isOvertaken) return undefined;
+    const view = this.viewFor(command, step);
+    delete view.orders[command.id];
+    return model.apply(view, command);
+  }
+
   run(command: Command, nowMs: number): Answer {
     const view = this.viewFor(command, this.step);
     const answer = model.apply(view, command);
