@@ -91,7 +91,8 @@ test('any row that capture publishes is read back as it was', () => {
   const double = fc.double({ noNaN: true, noDefaultInfinity: true }).map((number) => number + 0);
   const huge = int64.filter((integer) => !Number.isSafeInteger(Number(integer)));
   const value = fc.oneof(text, double, huge, fc.constant(null), fc.uint8Array().map(Buffer.from));
-  const name = fc.oneof(text, fc.constantFrom('constructor', 'base64', 'ts_ns', 'toJSON', 'payload'));
+  const keepable = text.filter((name) => name !== '__proto__');
+  const name = fc.oneof(keepable, fc.constantFrom('constructor', 'base64', 'ts_ns', 'toJSON', 'payload'));
   const table = plan.tables.get('s') as any;
   const property = fc.property(fc.array(fc.tuple(name, value)), (columns) => {
     const after = { ...Object.fromEntries(columns), id: 1 };
@@ -102,6 +103,11 @@ test('any row that capture publishes is read back as it was', () => {
     );
   });
   fc.assert(property, { numRuns, examples: [[[['ts_ns', 2n ** 62n + 1n]]]] });
+});
+
+test('a row with a column named __proto__ is parked, and says so', () => {
+  const result = decoded(debezium('1,"__proto__":0'));
+  expect([result.kind, JSON.stringify(result)]).toEqual(['parked', expect.stringContaining('cannot be kept')]);
 });
 
 const SEEDS = [
