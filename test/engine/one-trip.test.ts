@@ -29,7 +29,7 @@ describe.each(serverKinds)('once a sale takes one round trip on %s', (kind) => {
       url,
       'BEGIN',
       `UPDATE lastunit_items SET epoch = 'rush' WHERE sku = 'X'`,
-      `INSERT INTO lastunit_deductions (id, created_ms, state, taken)
+      `INSERT INTO lastunit_deductions (id, created_ms, state, taken_lines)
        VALUES ('all', 1, 'confirmed', '[["X","",${left},0,${serial}]]')`,
       `INSERT INTO lastunit_journal (sku, location, first_serial, at_ms, sales)
        VALUES ('X', '', ${serial}, 1, '[["all",${left}]]')`,

@@ -56,7 +56,8 @@ describe.each(databaseKinds)('the feed on %s', (kind) => {
   });
 
   test('drops old events, says so to a reader who missed them, and numbers on', async () => {
-    const { url, stock, shop } = await stocked(kind, { X: 10 });
+    // This process's own first round of dropping may still be under way when the events are aged.
+    const { url, stock, shop } = await stocked(kind, { X: 10 }, { eventDays: 30 });
     await shop.take('a', { X: 1 });
     const [first, , last] = await allEvents(stock);
     await runSql(url, 'UPDATE lastunit_events SET at_ms = at_ms - 8 * 86400000');
