@@ -26,10 +26,16 @@ function element(value: string | number | null): string | number {
   return `"${value.replace(/["\\]/g, '\\$&')}"`;
 }
 
+/** JSON spells a list as PostgreSQL does, and much sooner, unless it has to escape more than quotes and backslashes. */
+function arrayText(values: readonly (string | number | null)[]): string {
+  const json = JSON.stringify(values).slice(1, -1);
+  return `{${/\\[bfnrtu]/.test(json) ? values.map(element).join(',') : json}}`;
+}
+
 export function encode(value: Value): string | Buffer | null {
   if (value === null) return null;
   if (typeof value !== 'object') return String(value);
-  return value instanceof Uint8Array ? Buffer.from(value) : `{${value.map(element).join(',')}}`;
+  return value instanceof Uint8Array ? Buffer.from(value) : arrayText(value);
 }
 
 interface Bound {
