@@ -83,7 +83,7 @@ export const PLANTS: Plant[] = [
     name: 'a shortage from a wrong level',
     on: SQLITE,
     rule: 'false shortage',
-    patches: [['rules/shared/allocation.js', '({ key }) => has(key, true)', '$& >> 1']],
+    patches: [['rules/shared/allocation.js', 'supplyOf(items.get(line.key), sourcing.shipLater)', '$& >> 1']],
   },
   {
     name: 'a journal folded backwards',

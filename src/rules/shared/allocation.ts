@@ -1,5 +1,5 @@
 // Chooses the locations that fill a cart. It only reads, so `check` can ask what `deduct` would do.
-import { type Amount, addQuantity, itemKeyOf, merged, pairKey } from '../keys.js';
+import { type Amount, addQuantity, merged, pairKey } from '../keys.js';
 import type { ItemRecord } from '../records.js';
 import { shortage } from '../refusals.js';
 import type { Split } from '../requests.js';
@@ -25,34 +25,43 @@ export interface Allocation {
 type Supply = (sku: string, location: string, backorder: boolean) => number;
 
 export function allocate(items: ReadonlyMap<string, ItemRecord>, cart: CartLine[], sourcing: Sourcing): Allocation {
-  const { from, split, shipLater = false } = sourcing;
-  const has = (key: string, backorder: boolean): number => {
-    const item = items.get(key);
-    return item ? takeable(item, backorder && shipLater) : 0;
-  };
-  const named = from ? cart.filter(({ open }) => !open) : cart;
-  const shortages = shortagesOf(named, ({ key }) => has(key, true));
-  if (!from || named.length === cart.length) return { lines: cart, shortages };
+  const shortages: Shortage[] = [];
+  for (const line of cart) {
+    const there = line.open ? Infinity : supplyOf(items.get(line.key), sourcing.shipLater);
+    if (line.quantity > there) shortages.push(shortage(line, line.quantity, there));
+  }
+  return cart.some(isOpen) ? fillOpenLines(items, cart, sourcing, shortages) : { lines: cart, shortages };
+}
 
-  // Lines that name a location are served first.
-  const promised = new Map(named.map(({ key, quantity }) => [key, quantity]));
+const isOpen = ({ open }: CartLine): boolean => open;
+const supplyOf = (item: ItemRecord | undefined, backorder = false): number => (item ? takeable(item, backorder) : 0);
+
+/** Serves the lines that name no location from what the others leave, and adds to their shortages. */
+function fillOpenLines(
+  items: ReadonlyMap<string, ItemRecord>,
+  cart: CartLine[],
+  { from = [], split, shipLater = false }: Sourcing,
+  shortages: Shortage[],
+): Allocation {
+  const promised = new Map<string, number>();
+  for (const { key, quantity, open } of cart) if (!open) promised.set(key, quantity);
   const supply: Supply = (sku, location, backorder) => {
     const key = pairKey(sku, location);
-    return Math.max(0, has(key, backorder) - (promised.get(key) ?? 0));
+    return Math.max(0, supplyOf(items.get(key), backorder && shipLater) - (promised.get(key) ?? 0));
   };
-  const open = cart.filter((line) => line.open);
+  const open = cart.filter(isOpen);
   const servesAll = (backorder: boolean): string | undefined =>
     from.find((location) => open.every(({ sku, quantity }) => quantity <= supply(sku, location, backorder)));
   let chosen = split === 'avoid' || split === 'never' ? servesAll(false) : undefined;
   if (split === 'never') chosen ??= servesAll(true) ?? from[0];
 
-  const lines = cart.flatMap((line) => {
-    if (!line.open) return [{ ...line }];
-    const parts = fill(line, chosen === undefined ? from : [chosen], supply);
+  const lines: CartLine[] = [];
+  for (const line of cart) {
+    const parts = line.open ? fill(line, chosen === undefined ? from : [chosen], supply) : [{ ...line }];
     const given = parts.reduce((sum, { quantity }) => sum + quantity, 0);
     if (given < line.quantity) shortages.push(shortage({ ...line, location: chosen ?? '' }, line.quantity, given));
-    return parts;
-  });
+    lines.push(...parts);
+  }
   return { lines: merged(lines, addQuantity), shortages, chosen };
 }
 
@@ -68,16 +77,12 @@ function fill({ sku, quantity, ownerLimit }: CartLine, from: readonly string[], 
       missing -= more;
     }
   }
-  return from.flatMap((location, index) => {
+  const parts: CartLine[] = [];
+  from.forEach((location, index) => {
     const part = taken[index] as number;
-    return part > 0 ? [{ ...itemKeyOf({ sku, location }), quantity: part, ownerLimit, open: false }] : [];
+    if (part > 0) parts.push({ key: pairKey(sku, location), sku, location, quantity: part, ownerLimit, open: false });
   });
-}
-
-function shortagesOf(lines: Amount[], availableOf: (line: Amount) => number): Shortage[] {
-  return lines
-    .filter((line) => line.quantity > availableOf(line))
-    .map((line) => shortage(line, line.quantity, availableOf(line)));
+  return parts;
 }
 
 /**

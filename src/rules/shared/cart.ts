@@ -61,9 +61,12 @@ export function checkSpread(cart: CartLine[], from: readonly string[] = []): voi
 /** Every item that could serve the cart. */
 export function candidatesOf(cart: CartLine[], from: readonly string[] | undefined): readonly ItemKey[] {
   if (!from) return cart;
-  return cart.flatMap((line): ItemKey[] =>
-    line.open ? from.map((location) => itemKeyOf({ sku: line.sku, location })) : [line],
-  );
+  const candidates: ItemKey[] = [];
+  for (const line of cart) {
+    if (line.open) for (const location of from) candidates.push(itemKeyOf({ sku: line.sku, location }));
+    else candidates.push(line);
+  }
+  return candidates;
 }
 
 export function refusalIfUnknown(unit: UnitOfWork, cart: CartLine[], from?: readonly string[]): Refusal | undefined {

@@ -68,17 +68,19 @@ export function toRefs(row: Row): DeductionRef[] {
   return ids.map((id) => ({ createdMs: Number(row.created_ms), id }));
 }
 
+const missingFrom = (others: Cells[], rows: Cells[]): Cells[] =>
+  rows.filter((row) => !others.some(([kind, name]) => kind === row[0] && name === row[1]));
+
 /** What a unit of work adds to the lookups, and removes from them. */
 export function changedLookups(unit: UnitOfWork): { added: Cells[]; removed: Cells[] } {
   const [added, removed]: [Cells[], Cells[]] = [[], []];
   const byTime = new PackedLookups('time');
   for (const [deduction, stored] of unit.changedDeductions) {
     if (!stored) byTime.add('', deduction.createdMs, deduction.id);
+    if (deduction.owner === (stored?.owner ?? null) && stateName(deduction) === (stored && stateName(stored))) continue;
     const [now, before] = [ownLookups(deduction), stored ? ownLookups(stored) : []];
-    const missingFrom = (others: Cells[]) => (row: Cells) =>
-      !others.some(([kind, name]) => kind === row[0] && name === row[1]);
-    if (now.length > 0) added.push(...now.filter(missingFrom(before)));
-    if (before.length > 0) removed.push(...before.filter(missingFrom(now)));
+    added.push(...missingFrom(before, now));
+    removed.push(...missingFrom(now, before));
   }
   return { added: added.concat(byTime.rows()), removed };
 }
