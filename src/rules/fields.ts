@@ -19,7 +19,8 @@ export interface Schema {
   items?: Schema;
   minItems?: number;
   maxItems?: number;
-  uniqueItems?: boolean;
+  /** TypeBox's keyword for a check in code. It is left out of the OpenAPI document. */
+  '~refine'?: { check(value: unknown): boolean; error(): string }[];
   properties?: Record<string, Schema>;
   required?: string[];
   additionalProperties?: boolean | Schema;
@@ -86,7 +87,8 @@ export const locations: Schema = {
   items: location,
   minItems: 1,
   maxItems: FROM_LOCATIONS_MAX,
-  uniqueItems: true,
+  // `uniqueItems` would hash each name with BigInts, which costs more than the rest of a deduction.
+  '~refine': [{ check: (list) => !Array.isArray(list) || new Set(list).size === list.length, error: () => 'repeats' }],
   description: `a list of 1 to ${FROM_LOCATIONS_MAX} different locations`,
 };
 export const flag: Schema = { type: 'boolean', description: 'true or false' };

@@ -41,8 +41,8 @@ function portableNode(node: Node): Node {
   if (node.type === 'string' && typeof node.pattern === 'string') return { ...node, ...portablePattern(node.pattern) };
   if ([node.type].flat().includes('integer') && Number(node.maximum) > INT32_MAX) return { ...node, format: 'int64' };
   if (node.type === 'array') {
-    // Generators make a set of a list of unique items, and a set may lose the order, which matters here.
-    const { uniqueItems: _, ...rest } = node;
+    // `uniqueItems` does not take this check's place: generators would make a set, which may lose the order.
+    const { '~refine': _, ...rest } = node;
     return rest;
   }
   if (node.type === 'boolean' && 'const' in node) {
