@@ -20,7 +20,7 @@ const stocking =
 
 export const SOURCINGS: Record<string, Sourcing> = {
   // The first two are empty, so every order looks at all three.
-  'three locations': { prepare: stocking([0, 0, PLENTY]), request: (order) => ({ ...order, from: FROM }) },
+  'three locations': { prepare: stocking([0, 0, PLENTY]), request: ({ id, lines }) => ({ id, lines, from: FROM }) },
   'with a floor': {
     prepare: (stock) => stock.configure({ id: 'floor', lines: [{ sku: 'hot', floor: 100 }] }),
     request: (order) => order,

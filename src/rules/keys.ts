@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { ItemRef, QuantityLine } from './requests.js';
 
 /** An item, with the one string that stands for it in maps. */
@@ -48,5 +48,5 @@ export function amountsOf(lines: readonly QuantityLine[]): Amount[] {
 /** A hash of a request's content, which tells a repeat from a reuse of its id. The order of the parts is ignored. */
 export function digestOf(parts: unknown[][]): string {
   const texts = parts.map((part) => JSON.stringify(part));
-  return createHash('sha256').update(texts.sort().join('')).digest('base64url');
+  return hash('sha256', texts.sort().join(''), 'base64url');
 }
