@@ -1,7 +1,7 @@
-import type { Result } from './connection.js';
+import type { Result, Row } from './connection.js';
 import { DatabaseError, type FailureKind, REMEDIES } from './failure.js';
 import { doubleQuoted, type Sql, type Value } from './sql.js';
-import type { Bound, Parameter } from './sqlite-statements.js';
+import type { Bound, Grid, Parameter } from './sqlite-statements.js';
 
 /** By extended result code, then by primary one. */
 const KINDS: Record<number, FailureKind> = {
@@ -52,12 +52,15 @@ export function bind(statement: Sql): Bound {
   return { text, values };
 }
 
-/** Bytes lose their class on the way from a thread. */
-export function withBuffers(results: Result[]): Result[] {
-  for (const { rows } of results) {
-    for (const row of rows) {
-      for (const name in row) if (row[name] instanceof Uint8Array) row[name] = Buffer.from(row[name]);
+export function toResult({ columns, rows, matched }: Grid): Result {
+  const toRow = (cells: unknown[]): Row => {
+    const row: Row = {};
+    for (let index = 0; index < columns.length; index++) {
+      const cell = cells[index];
+      // Bytes lose their class on the way from a thread.
+      row[columns[index] as string] = cell instanceof Uint8Array ? Buffer.from(cell) : cell;
     }
-  }
-  return results;
+    return row;
+  };
+  return { rows: rows.map(toRow), matched };
 }

@@ -1,8 +1,7 @@
 // The thread behind one SQLite connection. Lock waits and disk flushes block here, and not on the event loop.
 import { parentPort, workerData } from 'node:worker_threads';
 import { DatabaseSync, type DatabaseSyncInstance } from '@photostructure/sqlite';
-import type { Result } from './connection.js';
-import { type Bound, Statements } from './sqlite-statements.js';
+import { type Bound, type Grid, Statements } from './sqlite-statements.js';
 
 /** A long round trip comes in parts, so that the thread works on one while the next is made. */
 export interface Part {
@@ -10,7 +9,7 @@ export interface Part {
   last: boolean;
 }
 
-export type Reply = Result[] | { message: string; errcode: number | undefined; statementsRun: number };
+export type Reply = Grid[] | { message: string; errcode: number | undefined; statementsRun: number };
 
 const BUSY = 5;
 // Only a new file takes the page size. fullfsync is for macOS, whose plain fsync stops at the drive's cache.

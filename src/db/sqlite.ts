@@ -4,7 +4,7 @@ import type { Dialect, Driver, Result, Session, SessionSettings } from './connec
 import { DatabaseError, messageOf } from './failure.js';
 import { type Sql, sql } from './sql.js';
 import type { Bound } from './sqlite-statements.js';
-import { bind, classify, withBuffers } from './sqlite-wire.js';
+import { bind, classify, toResult } from './sqlite-wire.js';
 import type { Part, Reply } from './sqlite-worker.js';
 import { sqliteWorkerPath } from './sqlite-worker-path.js';
 
@@ -60,7 +60,7 @@ async function connect(url: string, { lockWaitMs }: SessionSettings): Promise<Se
   };
   worker.on('message', (reply: Reply) => {
     const asker = asked.shift();
-    if (Array.isArray(reply)) asker?.resolve(withBuffers(reply));
+    if (Array.isArray(reply)) asker?.resolve(reply.map(toResult));
     else asker?.reject(Object.assign(classify(reply), { statementsRun: reply.statementsRun }));
   });
   worker.on('error', (error) => {

@@ -7,7 +7,7 @@ import { DatabaseError, noTransaction, unusableConnection } from '../failure.js'
 import { inOrder } from '../in-order.js';
 import type { Sql } from '../sql.js';
 import { Statements } from '../sqlite-statements.js';
-import { bind, classify, withBuffers } from '../sqlite-wire.js';
+import { bind, classify, toResult } from '../sqlite-wire.js';
 import { runAside } from './aside.js';
 
 class Lender {
@@ -44,7 +44,7 @@ class Lender {
     const request = statements.map(bind);
     if (this.mark() !== era) throw new DatabaseError('other', 'the transaction ended while the command was running');
     try {
-      return withBuffers(request.map((bound) => this.statements.run(bound)));
+      return request.map((bound) => toResult(this.statements.run(bound)));
     } catch (error) {
       if (this.inTransaction) this.exec('ROLLBACK TO lastunit');
       throw classify(error as Error);
