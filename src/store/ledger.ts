@@ -111,7 +111,7 @@ export async function readMovements(
   return movementViews(
     connection,
     store,
-    movements.map((movement) => ({ ...movement, sku: itemKey.sku, location: itemKey.location })),
+    movements.map((movement) => ({ sku: itemKey.sku, location: itemKey.location, ...movement })),
   );
 }
 

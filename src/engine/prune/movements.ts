@@ -37,7 +37,9 @@ export async function pruneMovements(run: PruneRun): Promise<void> {
       continue;
     }
     await run.archive(async () => {
-      const movements = runs.flatMap(({ itemKey, movements }) => movements.map((one) => ({ ...one, ...itemKey })));
+      const movements = runs.flatMap(({ itemKey, movements }) =>
+        movements.map((one) => ({ sku: itemKey.sku, location: itemKey.location, ...one })),
+      );
       return (await movementViews(pools.reads, store, movements)).map((movement) => ({
         type: 'movement',
         ...movement,

@@ -43,7 +43,10 @@ export const configure: CommandDefinition<ConfigureRequest, Configure, ChangeRes
 
   parse({ id, lines: given, reason }) {
     const lines = eachItemOnce(
-      given.map((line) => ({ ...line, ...itemKeyOf(line) })),
+      given.map((line) => {
+        const { key, sku, location } = itemKeyOf(line);
+        return { key, sku, location, floor: line.floor, lowAt: line.lowAt };
+      }),
       'names an item that an earlier line configures. Name each item once',
     );
     // In an object, JSON tells a field that is left alone from one that is cleared.

@@ -48,7 +48,10 @@ export const count: CommandDefinition<CountRequest, Count, ChangeResult> = {
 
   parse({ id, lines: given, reason, allowShort = false }) {
     const lines = eachItemOnce(
-      given.map((line) => ({ ...line, ...itemKeyOf(line) })),
+      given.map((line) => {
+        const { key, sku, location } = itemKeyOf(line);
+        return { key, sku, location, onHand: line.onHand, ifVersion: line.ifVersion, asOfVersion: line.asOfVersion };
+      }),
       'names an item that an earlier line counts. A count names each item once',
     );
     const content = lines.map((line) => [line.sku, line.location, line.onHand, line.ifVersion, line.asOfVersion]);
