@@ -67,6 +67,11 @@ export class CacheTier {
     return journal;
   }
 
+  /** Takes note of sales that neither `take` nor `seed` has seen, lest they pass for another process's. */
+  noteOwnSales(unit: UnitOfWork): void {
+    this.heat.note(unit);
+  }
+
   /** Gives a new epoch to each changed item that is busy. The items are locked exclusively, and folded. */
   async seed(unit: UnitOfWork): Promise<void> {
     this.heat.note(unit);

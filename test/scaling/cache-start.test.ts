@@ -60,7 +60,8 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds.slice(0, 1) :
       for (let batch = 0; batch < 20; batch++) await atOnce(60, () => stock.deduct(order()));
       return stock.stats().cacheDeductions > before;
     };
-    expect(await throughRedis()).toBe(false);
+    // Long enough for batches that read nothing to take turns with those that read the clock, once a second.
+    for (const endMs = performance.now() + 3000; performance.now() < endMs; ) expect(await throughRedis()).toBe(false);
     await until('the fast path', () => other.deduct(order()).then(throughRedis));
     await other.close();
     await until('the ordinary path', async () => !(await throughRedis()));

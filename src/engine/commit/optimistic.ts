@@ -66,7 +66,7 @@ export class OptimisticStrategy implements CommitStrategy {
     committing?: UnitOfWork,
   ): UnreadTransaction | undefined {
     const { itemCache, speculation } = this;
-    const { store, epochsSeen } = this.context;
+    const { store, cache, epochsSeen } = this.context;
     if (epochsSeen || start.first || start.patient) return undefined;
     const remembered = itemCache.recall(connection, locks, committing);
     if (!remembered) return undefined;
@@ -83,7 +83,10 @@ export class OptimisticStrategy implements CommitStrategy {
         ...remembered.check,
         ...saveStatements(store, unit, commit),
       ],
-      committed: (unit) => itemCache.keep(connection, unit),
+      committed(unit) {
+        itemCache.keep(connection, unit);
+        cache?.noteOwnSales(unit);
+      },
     };
   }
 }
