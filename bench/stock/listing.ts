@@ -14,6 +14,9 @@ const FILTERS: Record<string, (middle: string) => ListDeductionsRequest> = {
   unshipped: () => ({ unshipped: true }),
 };
 
+/** A page reads the whole list of each transaction that it touches, so transactions are of one size at every count. */
+const BATCH = 500;
+
 /** Each rare kind has 200 deductions, spread evenly among `count` plain sales, which is two pages of it. */
 async function fill(stock: Stock, count: number): Promise<string> {
   let middle = '';
@@ -23,8 +26,11 @@ async function fill(stock: Stock, count: number): Promise<string> {
         .deduct({ id: `${String(round).padStart(3, '0')}-${id}`, lines: [{ sku, quantity: 1 }], ...more })
         .then(sold);
     if (round === 100) middle = new Date().toISOString();
+    for (let part = 1; part < count / 200 / BATCH; part++) {
+      await Promise.all(Array.from({ length: BATCH }, (_, index) => take(`${part}-${index}`, 'hot')));
+    }
     await Promise.all([
-      ...Array.from({ length: count / 200 - 5 }, (_, index) => take(String(index), 'hot')),
+      ...Array.from({ length: BATCH - 5 }, (_, index) => take(String(index), 'hot')),
       take('rare', 'rare'),
       take('owned', 'hot', { owner: 'regular' }),
       take('held', 'hot', { holdSeconds: 3600 }),
