@@ -8,7 +8,7 @@ export interface Bound {
   values: Parameter[];
 }
 
-/** Rows as arrays cost the driver, and a message between threads, half as much as objects. */
+/** Rows as arrays cost the driver half as much as objects. */
 export interface Grid {
   columns: string[];
   rows: unknown[][];
