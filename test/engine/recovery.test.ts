@@ -9,18 +9,28 @@ describe.each(serverKinds)('recovery on %s', (kind) => {
     const proxy = await startProxy(direct.url);
     onTestFinished(() => proxy.close());
     const { stock } = await open(proxy.url);
-    // The hold's caller gives up, so the confirm is tried again alone, and names no item to wait for.
-    const leaving = new AbortController();
-    const late = proxy.once(/hold\W+late/, 'delayAndCut');
-    const hold = ending(stock.deduct({ id: 'late', lines: lines({ X: 1 }), holdSeconds: 600 }, leaving));
-    const confirm = ending(stock.confirm({ id: 'late' }));
-    proxy.onRequest = (bytes) => /hold\W+late/.test(bytes.toString('latin1')) && queueMicrotask(() => leaving.abort());
-    await late;
-    expect(await hold).toMatchObject({ code: 'outcome_unknown' });
-    const answer = await confirm;
-    await proxy.deliverDelayed();
-    const stored = await direct.shop.getDeduction({ id: 'late' });
-    expect([outcome(answer), stored?.state]).toEqual(['unknown_deduction', undefined]);
+    // A slow server can time the batch's lock out, which parts the two commands. Then there is nothing to see yet.
+    for (let tries = 0, together = false; !together; tries++) {
+      expect(tries).toBeLessThan(5);
+      const id = `late${tries}`;
+      const [holding, confirming] = ['hold', 'confirm'].map((kind) => new RegExp(`${kind}\\W+${id}`));
+      // The hold's caller gives up, so the confirm is tried again alone, and names no item to wait for.
+      const leaving = new AbortController();
+      const late = proxy.once(holding, 'delayAndCut');
+      const hold = ending(stock.deduct({ id, lines: lines({ X: 1 }), holdSeconds: 600 }, leaving));
+      const confirm = ending(stock.confirm({ id }));
+      proxy.onRequest = (bytes) => {
+        if (!holding.test(bytes.toString('latin1'))) return;
+        together = confirming.test(bytes.toString('latin1'));
+        queueMicrotask(() => leaving.abort());
+      };
+      await late;
+      expect(await hold).toMatchObject({ code: 'outcome_unknown' });
+      const answer = await confirm;
+      await proxy.deliverDelayed();
+      const stored = await direct.shop.getDeduction({ id });
+      if (together) expect([outcome(answer), stored?.state]).toEqual(['unknown_deduction', undefined]);
+    }
     await expectSound(direct.stock);
   });
 
