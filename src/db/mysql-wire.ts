@@ -24,6 +24,9 @@ function literal(value: Value): string {
 
 export const spelling: Spelling = { identifier: (name) => `\`${name.replaceAll('`', '``')}\``, value: literal };
 
+/** MariaDB's `EMPTY_STRING_IS_NULL` would make null of the default location. */
+const borrowedSpelling: Spelling = { ...spelling, value: (value) => (value === '' ? "_utf8mb4 X''" : literal(value)) };
+
 export const ALL_ROWS = '18446744073709551615';
 
 /** A statement's text for a caller's connection, where `sql_select_limit` must not cut a read short. */
@@ -31,7 +34,7 @@ export function borrowedText(statement: Sql): string {
   // MariaDB reads the first comment, and MySQL the hint, of which a SELECT can have only one.
   const limit = `sql_select_limit = ${ALL_ROWS}`;
   return statement
-    .render(spelling)
+    .render(borrowedSpelling)
     .replace(
       /^\s*(?:\/\*M! SET STATEMENT (.*?) FOR \*\/ )?SELECT (?:\/\*\+(.*?)\*\/)?/,
       (_, settings?: string, hints = '') =>

@@ -164,10 +164,26 @@ export const tableNames = (prefix: string): string[] => Object.values(tablesOf(p
 
 export const keyColumns = ({ columns, keyLength }: Table): string[] => columns.slice(0, keyLength);
 
+/** Works something out once for each table, such as a statement's text, which every commit would otherwise pay for. */
+export function perTable<Made>(make: (table: Table) => Made): (table: Table) => Made {
+  const made = new WeakMap<Table, Made>();
+  return (table) => made.get(table) ?? (made.set(table, make(table)).get(table) as Made);
+}
+
+/** By the columns that they keep, a bit for each. */
+const narrowedTables = perTable(() => new Map<number, Table>());
+
 /** The same insert without the columns that are null in every row, which every database would otherwise have to parse. */
 export function withoutNullColumns(table: Table, rows: Cells[]): [Table, Cells[]] {
-  const used = table.columns.flatMap((_, index) => (rows.some((row) => row[index] !== null) ? [index] : []));
-  if (used.length === table.columns.length) return [table, rows];
-  const pick = <Cell>(cells: Cell[]): Cell[] => used.map((index) => cells[index] as Cell);
-  return [{ ...table, columns: pick(table.columns), types: pick(table.types) }, rows.map(pick)];
+  const all = 2 ** table.columns.length - 1;
+  let used = 0;
+  for (const row of rows) {
+    for (let index = 0; index < row.length; index++) if (row[index] !== null) used |= 1 << index;
+    if (used === all) return [table, rows];
+  }
+  const pick = <Cell>(cells: Cell[]): Cell[] => cells.filter((_, index) => used & (1 << index));
+  const known = narrowedTables(table);
+  const narrow = known.get(used) ?? { ...table, columns: pick(table.columns), types: pick(table.types) };
+  known.set(used, narrow);
+  return [narrow, rows.map(pick)];
 }

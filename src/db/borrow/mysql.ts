@@ -3,7 +3,6 @@ import type { FieldPacket, ResultSetHeader } from 'mysql2';
 import type { Borrowed, Result, Row } from '../connection.js';
 import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
 import { borrowedText, EXACT, send, toResult } from '../mysql-wire.js';
-import type { Sql } from '../sql.js';
 import { runAside } from './aside.js';
 import { behindSavepoint, type Line, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';
 import { type Gate, type Pass, takeTurn } from './turns.js';
@@ -13,6 +12,8 @@ type Client = mysql.Connection & {
   addCommand?: unknown;
   _closing?: boolean;
   _fatalError?: unknown;
+  config: { clientFlags?: number };
+  _handshakePacket?: { serverVersion?: string };
   stream: { destroy(): void };
 };
 
@@ -27,6 +28,7 @@ const gate: Gate = {
 
 const STATUS_IN_TRANSACTION = 1;
 const STATUS_AUTOCOMMIT = 2;
+const CLIENT_MULTI_RESULTS = 0x20000;
 const NO_SUCH_SAVEPOINT = 1305;
 
 /** Overrides the ways in which the application may have its rows read. */
@@ -49,28 +51,52 @@ export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) =
   );
 }
 
+/** Far below any `max_allowed_packet` in use. Longer statements have little to gain from sharing a round trip. */
+const BLOCK_LENGTH_MAX = 16_000;
+
+const isRead = (text: string): boolean => text.startsWith('/*M! SET STATEMENT') && text.includes(' FOR */ SELECT ');
+
+/**
+ * A caller's connection seldom allows several statements in a round trip, but MariaDB takes them as one block. It stops
+ * at the first failure, and answers once for each SELECT.
+ */
+function blockOf(client: Client, texts: string[]): string | undefined {
+  if (texts.length < 2 || !client._handshakePacket?.serverVersion?.includes('MariaDB')) return undefined;
+  if (!((client.config.clientFlags ?? 0) & CLIENT_MULTI_RESULTS)) return undefined;
+  const block = `BEGIN NOT ATOMIC ${texts.join(';')}; END`;
+  return block.length <= BLOCK_LENGTH_MAX ? block : undefined;
+}
+
 function lineOn(client: Client, pass: Pass): Line {
-  const ask = (statement: Sql, runBefore = 0): Promise<[unknown, unknown]> =>
-    pass(() => send(client, { ...PLAIN_ROWS, sql: borrowedText(statement) }, runBefore));
+  const ask = (text: string, runBefore = 0): Promise<[unknown, unknown]> =>
+    pass(() => send(client, { ...PLAIN_ROWS, sql: text }, runBefore));
   let isSet = false;
   return {
     async run(statements, keep) {
       if (!isSet) {
-        const { serverStatus } = (await ask(SAVEPOINT))[0] as ResultSetHeader;
+        const { serverStatus } = (await ask(borrowedText(SAVEPOINT)))[0] as ResultSetHeader;
         if (!(serverStatus & STATUS_IN_TRANSACTION) && serverStatus & STATUS_AUTOCOMMIT) throw noTransaction();
         isSet = true;
       }
+      const texts = statements.map(borrowedText);
+      // The last step's results are not read, so it may be a block although it writes.
+      const block = keep || texts.every(isRead) ? blockOf(client, texts) : undefined;
       const results: Result[] = [];
-      for (const statement of statements) {
-        const [reply, fields] = await ask(statement, results.length);
-        results.push(toResult(reply as Row[], fields as FieldPacket[]));
+      if (block) {
+        const [replies, fields] = (await ask(block)) as [Row[][], FieldPacket[][]];
+        if (!keep) results.push(...texts.map((_, index) => toResult(replies[index] as Row[], fields[index])));
+      } else {
+        for (const text of texts) {
+          const [reply, fields] = await ask(text, results.length);
+          results.push(toResult(reply as Row[], fields as FieldPacket[]));
+        }
       }
       isSet = !keep;
       return results;
     },
     async undo() {
       try {
-        if (isSet) await ask(ROLLBACK_TO);
+        if (isSet) await ask(borrowedText(ROLLBACK_TO));
         return true;
       } catch (error) {
         // Half a command may stand, and a COMMIT may be waiting. Without its connection, the server rolls back.

@@ -24,11 +24,13 @@ export async function behindSavepoint<Outcome>(
   work: (borrowed: Borrowed) => Promise<Outcome>,
 ): Promise<Outcome> {
   let failure: unknown;
+  let ended = false;
   const next = inOrder();
   const run = (statements: readonly Sql[], keep: boolean): Promise<Result[]> =>
     next(async () => {
       // After a deadlock MySQL has left the transaction, and one more statement would commit by itself.
       if (failure) throw failure;
+      if (ended) throw new DatabaseError('other', 'the command has ended');
       return line.run(statements, keep).catch((error: unknown) => {
         failure = error;
         throw error;
@@ -36,17 +38,16 @@ export async function behindSavepoint<Outcome>(
     });
   const rewind = (): Promise<boolean> =>
     next(async () => {
-      if (failedWith(failure, 'conflict', 'connection') || !(await line.undo())) return false;
+      if (ended || failedWith(failure, 'conflict', 'connection') || !(await line.undo())) return false;
       failure = undefined;
       return true;
     });
   const end = (undo: boolean): Promise<void> =>
     next(async () => {
-      const failed = failure;
-      failure = new DatabaseError('other', 'the command has ended');
-      if (undo || failed) await line.undo();
-      await line.end(failed instanceof DatabaseError);
-      if (failed && !undo) throw failed;
+      ended = true;
+      if (undo || failure) await line.undo();
+      await line.end(failure instanceof DatabaseError);
+      if (failure && !undo) throw failure;
     });
   let outcome: Outcome;
   try {

@@ -1,6 +1,6 @@
 import type { Connection } from '../../db/connection.js';
 import { type Sql, sql } from '../../db/sql.js';
-import type { Cells, ColumnType, Table } from '../tables.js';
+import { type Cells, type ColumnType, perTable, type Table } from '../tables.js';
 
 export type { Cells };
 
@@ -77,3 +77,8 @@ export interface Flavor {
 
 export const assignmentsOf = (values: Record<string, Cells[number]>): Sql =>
   sql.join(Object.entries(values).map(([column, value]) => sql`${sql.raw(column)} = ${value}`));
+
+/** For MySQL and SQLite. The columns are quoted, since a caller's `sql_mode` may reserve more words, such as `body`. */
+export const insertStart = perTable((table) =>
+  sql.raw(`INSERT INTO ${table.name} (${table.columns.map((column) => `\`${column}\``).join(', ')}) VALUES`),
+);

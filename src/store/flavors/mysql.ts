@@ -1,8 +1,16 @@
 import { query } from '../../db/connection.js';
 import { DatabaseError } from '../../db/failure.js';
 import { type Sql, sql } from '../../db/sql.js';
-import { keyColumns, type Table } from '../tables.js';
-import { assignmentsOf, type Cells, type Flavor, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
+import { keyColumns, perTable, type Table } from '../tables.js';
+import {
+  assignmentsOf,
+  type Cells,
+  type Flavor,
+  insertStart,
+  LOCK_WAIT_LONG_MS,
+  LOCK_WAIT_SHORT_MS,
+  type Lock,
+} from './flavor.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
   exclusive: 'FOR UPDATE',
@@ -16,15 +24,27 @@ const STATEMENT_ROWS_MAX = 1000;
 /** A longer text is cut, which its reader must notice. */
 const JOINED_LIMIT = `group_concat_max_len = ${2 ** 22}`;
 
+const textsOf = perTable((table) => {
+  const { columns, keyLength, variedIndex, mutable } = table;
+  return {
+    columns: columns.join(', '),
+    sharedKey: keyColumns(table).flatMap((column, index) => (index === variedIndex ? [] : [{ column, index }])),
+    contents: sql.raw(
+      columns.map((column, index) => (index < keyLength ? column : `IFNULL(${column}, '')`)).join(', '),
+    ),
+    update: `ON DUPLICATE KEY UPDATE ${mutable.map((column) => `${column} = VALUES(${column})`).join(', ')}`,
+  };
+});
+
 function chunks(rows: Cells[]): Cells[][] {
-  return Array.from({ length: Math.ceil(rows.length / STATEMENT_ROWS_MAX) }, (_, index) =>
-    rows.slice(index * STATEMENT_ROWS_MAX, (index + 1) * STATEMENT_ROWS_MAX),
-  );
+  const all: Cells[][] = [];
+  for (let at = 0; at < rows.length; at += STATEMENT_ROWS_MAX) all.push(rows.slice(at, at + STATEMENT_ROWS_MAX));
+  return all;
 }
 
 /** `(location = '' AND sku IN (...)) OR ...`, which both servers, and sharding engines, read as exact keys. */
 function matching(table: Table, keys: Cells[]): Sql {
-  const others = keyColumns(table).flatMap((column, index) => (index === table.variedIndex ? [] : [{ column, index }]));
+  const others = textsOf(table).sharedKey;
   const groups = new Map<string, { key: Cells; varied: Cells }>();
   for (const key of keys) {
     const shared = others.map(({ index }) => key[index]).join('\0');
@@ -40,8 +60,7 @@ function matching(table: Table, keys: Cells[]): Sql {
 }
 
 function inserts(table: Table, rows: Cells[], ending: string): Sql[] {
-  const start = sql.raw(`INSERT INTO ${table.name} (${table.columns.join(', ')}) VALUES`);
-  return chunks(rows).map((chunk) => sql`${start} ${sql.tuples(chunk)} ${sql.raw(ending)}`);
+  return chunks(rows).map((chunk) => sql`${insertStart(table)} ${sql.tuples(chunk)} ${sql.raw(ending)}`);
 }
 
 /** A lock wait is whole seconds, so the statement gets a time limit: MariaDB reads one comment, MySQL the other. */
@@ -77,29 +96,24 @@ export const mysql: Flavor = {
   },
 
   select(table, keys, lock) {
-    const start = `${lock?.short ? limitedSelect(keys.length) : 'SELECT'} ${table.columns.join(', ')}`;
+    const start = `${lock?.short ? limitedSelect(keys.length) : 'SELECT'} ${textsOf(table).columns}`;
     // In a caller's transaction, its own sql_select_limit would otherwise cut the rows short.
     const limit = sql.raw(`LIMIT ${keys.length}`);
     const locking = sql.raw(lock ? LOCKS[lock.mode] : '');
     return sql`${sql.raw(start)} FROM ${table.id} FORCE INDEX (PRIMARY) WHERE ${matching(table, keys)} ${limit} ${locking}`;
   },
   // MySQL puts a time limit on a plain SELECT only, so the check is a statement of its own. Plain SQL cannot raise an
-  // error, but a subquery that stands for one value fails if it has two rows.
+  // error, but one more than the highest integer overflows.
   lockUnchanged(items, rows) {
-    const columns = items.columns.map((column, index) => (index < items.keyLength ? column : `IFNULL(${column}, '')`));
-    const contents = rows.map((row) => row.map((cell) => cell ?? '').join('\n'));
+    const contents = rows.map((row) => row.join('\n'));
     return [
       sql`${sql.raw(limitedSelect(rows.length))}
-        SUM(CONCAT_WS(x'0a', ${sql.raw(columns.join(', '))}) IN ${sql.tuples([contents])}) <=> ${rows.length} INTO @unchanged
-        FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE`,
-      sql`SELECT (SELECT 1 UNION ALL SELECT 1 FROM DUAL WHERE NOT @unchanged) AS unchanged`,
+        ~0 + (NOT SUM(CONCAT_WS(x'0a', ${textsOf(items).contents}) IN ${sql.tuples([contents])}) <=> ${rows.length})
+        INTO @checked FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE`,
     ];
   },
   insert: (table, rows) => inserts(table, rows, ''),
-  update(table, rows) {
-    const assignments = table.mutable.map((column) => `${column} = VALUES(${column})`);
-    return inserts(table, rows, `ON DUPLICATE KEY UPDATE ${assignments.join(', ')}`);
-  },
+  update: (table, rows) => inserts(table, rows, textsOf(table).update),
   set: (table, keys, values) =>
     chunks(keys).map(
       (chunk) =>

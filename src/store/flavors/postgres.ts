@@ -1,5 +1,5 @@
-import { type Sql, sql } from '../../db/sql.js';
-import { keyColumns, type Table } from '../tables.js';
+import { Sql, sql, type Value } from '../../db/sql.js';
+import { keyColumns, perTable, type Table } from '../tables.js';
 import { assignmentsOf, type Cells, type Flavor, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
@@ -11,28 +11,63 @@ const LOCKS: Record<Lock['mode'], string> = {
 /** Sets lastunit's advisory locks apart from the application's. */
 const ADVISORY_CLASS = 0x6c617374;
 
-const list = (names: string[], qualifier = ''): Sql => sql.raw(names.map((name) => qualifier + name).join(', '));
+const list = (names: string[], qualifier = ''): string => names.map((name) => qualifier + name).join(', ');
 
-/** Rows travel as one array for each column, so that a statement's text and plan do not depend on their number. */
-function unnested(table: Table, rows: Cells[], width: number): Sql {
-  const arrays = table.types.slice(0, width).map((type, index) => {
-    const cells = rows.map((row) => row[index] ?? null);
-    return type === 'integer' ? sql`unnest(${cells}::bigint[])` : sql`unnest(${cells}::text[])`;
+/** Stands for a value in a statement's text. */
+const HOLE = '\0';
+
+/**
+ * A statement on some rows, or on their keys. `textOf` is given a SELECT of them. They travel as one array for each
+ * column, so that the text and the plan do not depend on their number. A single row goes as plain values, which is much
+ * quicker to plan, and in a caller's transaction every statement is planned anew.
+ */
+function onRows(
+  part: 'keys' | 'rows',
+  textOf: (table: Table, source: string) => string,
+): (table: Table, rows: Cells[]) => Sql {
+  const formsOf = perTable((table) => {
+    const types = table.types.slice(0, part === 'keys' ? table.keyLength : undefined);
+    const texts = (cell: (type: string) => string): string[] =>
+      textOf(table, `SELECT ${list(types.map((type) => cell(type === 'integer' ? 'bigint' : 'text')))}`).split(HOLE);
+    return { types, one: texts((type) => `${HOLE}::${type}`), many: texts((type) => `unnest(${HOLE}::${type}[])`) };
   });
-  return sql`SELECT ${sql.join(arrays)}`;
+  return (table, rows) => {
+    const { types, one, many } = formsOf(table);
+    const only = rows.length === 1 ? rows[0] : undefined;
+    const values = types.map(
+      (_, index): Value => (only ? (only[index] ?? null) : rows.map((row) => row[index] ?? null)),
+    );
+    return new Sql(only ? one : many, values).prepared();
+  };
 }
 
-function given(table: Table, rows: Cells[], width: number): Sql {
-  return sql`(${unnested(table, rows, width)}) AS v (${list(table.columns.slice(0, width))})`;
-}
+const keysOf = (table: Table, qualifier = ''): string => list(keyColumns(table), qualifier);
+const sameKey = (table: Table): string => `(${keysOf(table, 't.')}) = (${keysOf(table, 'v.')})`;
+const insertText = (table: Table, source: string): string =>
+  `INSERT INTO ${table.name} (${list(table.columns)}) ${source}`;
+const matchingText = (table: Table, source: string): string =>
+  `(${source}) AS v (${keysOf(table)}) JOIN ${table.name} t ON ${sameKey(table)}`;
 
-const sameKey = (table: Table): Sql => sql`(${list(keyColumns(table), 't.')}) = (${list(keyColumns(table), 'v.')})`;
-
-const matching = (table: Table, keys: Cells[]): Sql =>
-  sql`${given(table, keys, table.keyLength)} JOIN ${table.id} t ON ${sameKey(table)}`;
-
-const insert = (table: Table, rows: Cells[]): Sql =>
-  sql`INSERT INTO ${table.id} (${list(table.columns)}) ${unnested(table, rows, table.columns.length)}`;
+const insert = onRows('rows', insertText);
+const claim = onRows('rows', (table, source) => `${insertText(table, source)} ON CONFLICT DO NOTHING`);
+const update = onRows('rows', (table, source) => {
+  const assignments = list(table.mutable.map((column) => `${column} = v.${column}`));
+  return `UPDATE ${table.name} t SET ${assignments} FROM (${source}) AS v (${list(table.columns)}) WHERE ${sameKey(table)}`;
+});
+/** Ends an UPDATE's FROM, or a DELETE's USING. */
+const byKeys = onRows('keys', (table, source) => `(${source}) AS v (${keysOf(table)}) WHERE ${sameKey(table)}`);
+const matching = onRows('keys', matchingText);
+const select = onRows(
+  'keys',
+  (table, source) => `SELECT ${list(table.columns, 't.')} FROM ${matchingText(table, source)}`,
+);
+const inKeyOrder = perTable((table) => sql.raw(`ORDER BY ${keysOf(table, 't.')}`));
+const lockAndCompare = onRows(
+  'rows',
+  (table, source) => `SELECT (${list(table.columns, 't.')}) IS NOT DISTINCT FROM (${list(table.columns, 'v.')}) AS same
+    FROM (${source}) AS v (${list(table.columns)}) JOIN ${table.name} t ON ${sameKey(table)}
+    ORDER BY ${keysOf(table, 't.')} FOR UPDATE OF t`,
+);
 
 export const postgres: Flavor = {
   oneWriter: false,
@@ -61,35 +96,23 @@ export const postgres: Flavor = {
   },
 
   select(table, keys, lock) {
-    const locking = lock ? sql`ORDER BY ${list(keyColumns(table), 't.')} ${sql.raw(LOCKS[lock.mode])}` : sql``;
-    return sql`SELECT ${list(table.columns, 't.')} FROM ${matching(table, keys)} ${locking}`.prepared();
+    const plain = select(table, keys);
+    return lock ? sql`${plain} ${inKeyOrder(table)} ${sql.raw(LOCKS[lock.mode])}`.prepared() : plain;
   },
   // Plain SQL cannot raise an error, so the check casts a sentence to a number. The sentence is what the server logs.
-  lockUnchanged(items, rows) {
-    const locked = sql`SELECT (${list(items.columns, 't.')}) IS NOT DISTINCT FROM (${list(items.columns, 'v.')}) AS same
-      FROM ${given(items, rows, items.columns.length)} JOIN ${items.id} t ON ${sameKey(items)}
-      ORDER BY ${list(keyColumns(items), 't.')} FOR UPDATE OF t`;
-    return [
-      sql`SELECT (CASE count(*) FILTER (WHERE same) WHEN ${rows.length} THEN '0'
-        ELSE 'harmless: another writer changed an item, and lastunit reads it again' END)::integer
-        FROM (${locked}) AS locked`.prepared(),
-    ];
-  },
-  insert: (table, rows) => [insert(table, rows).prepared()],
-  update(table, rows) {
-    const assignments = sql.raw(table.mutable.map((column) => `${column} = v.${column}`).join(', '));
-    const source = given(table, rows, table.columns.length);
-    return [sql`UPDATE ${table.id} t SET ${assignments} FROM ${source} WHERE ${sameKey(table)}`.prepared()];
-  },
-  set(table, keys, values) {
-    const source = given(table, keys, table.keyLength);
-    return [sql`UPDATE ${table.id} t SET ${assignmentsOf(values)} FROM ${source} WHERE ${sameKey(table)}`.prepared()];
-  },
-  remove: (table, keys) => [
-    sql`DELETE FROM ${table.id} t USING ${given(table, keys, table.keyLength)} WHERE ${sameKey(table)}`.prepared(),
+  lockUnchanged: (items, rows) => [
+    sql`SELECT (CASE count(*) FILTER (WHERE same) WHEN ${rows.length} THEN '0'
+      ELSE 'harmless: another writer changed an item, and lastunit reads it again' END)::integer
+      FROM (${lockAndCompare(items, rows)}) AS locked`.prepared(),
   ],
-  claim: (table, rows) => [sql`${insert(table, rows)} ON CONFLICT DO NOTHING`.prepared()],
-  after: (table, key) => sql`(${list(table.columns.slice(0, key.length))}) > ${sql.tuples([key])}`,
+  insert: (table, rows) => [insert(table, rows)],
+  update: (table, rows) => [update(table, rows)],
+  set: (table, keys, values) => [
+    sql`UPDATE ${table.id} t SET ${assignmentsOf(values)} FROM ${byKeys(table, keys)}`.prepared(),
+  ],
+  remove: (table, keys) => [sql`DELETE FROM ${table.id} t USING ${byKeys(table, keys)}`.prepared()],
+  claim: (table, rows) => [claim(table, rows)],
+  after: (table, key) => sql`(${sql.raw(list(table.columns.slice(0, key.length)))}) > ${sql.tuples([key])}`,
   joining: { select: 'SELECT', join: (text, separator) => `string_agg(${text}, ${separator})` },
   lockWait: (ms) => [sql`SELECT set_config('lock_timeout', ${String(ms)}, true)`.prepared()],
   // Shared row locks overtake a waiting exclusive one for ever; advisory locks queue. Buckets bound their number.

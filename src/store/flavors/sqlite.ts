@@ -1,18 +1,29 @@
 import { type Sql, sql } from '../../db/sql.js';
-import { keyColumns, type Table } from '../tables.js';
-import { assignmentsOf, type Cells, type Flavor } from './flavor.js';
+import { keyColumns, perTable, type Table } from '../tables.js';
+import { assignmentsOf, type Cells, type Flavor, insertStart } from './flavor.js';
 
 const STATEMENT_ROWS_MAX = 64;
 
+const textsOf = perTable((table) => ({
+  select: sql.raw(`SELECT ${table.columns.join(', ')} FROM ${table.name}`),
+  key: sql.raw(`(${keyColumns(table).join(', ')})`),
+  keyCells: sql.raw(
+    keyColumns(table)
+      .map((_, index) => `value ->> ${index}`)
+      .join(', '),
+  ),
+  update: `ON CONFLICT DO UPDATE SET ${table.mutable.map((column) => `${column} = excluded.${column}`).join(', ')}`,
+}));
+
 function matching(table: Table, keys: Cells[]): Sql {
-  const columns = keyColumns(table);
-  const cells = sql.raw(columns.map((_, index) => `value ->> ${index}`).join(', '));
-  return sql`(${sql.raw(columns.join(', '))}) IN (SELECT ${cells} FROM json_each(${JSON.stringify(keys)}))`;
+  const { key, keyCells } = textsOf(table);
+  if (keys.length === 1) return sql`${key} = ${sql.tuples(keys.map((cells) => cells.slice(0, table.keyLength)))}`;
+  return sql`${key} IN (SELECT ${keyCells} FROM json_each(${JSON.stringify(keys)}))`;
 }
 
 /** Row counts are powers of two, so that a few prepared statements serve every batch. */
 function inserts(table: Table, rows: Cells[], ending: string): Sql[] {
-  const start = sql.raw(`INSERT INTO ${table.name} (${table.columns.join(', ')}) VALUES`);
+  const start = insertStart(table);
   const statements: Sql[] = [];
   for (let at = 0, size = STATEMENT_ROWS_MAX; at < rows.length; at += size) {
     while (size > rows.length - at) size /= 2;
@@ -42,13 +53,9 @@ export const sqlite: Flavor = {
     await connection.run([sql`COMMIT`]);
   },
 
-  select: (table, keys) =>
-    sql`SELECT ${sql.raw(table.columns.join(', '))} FROM ${table.id} WHERE ${matching(table, keys)}`,
+  select: (table, keys) => sql`${textsOf(table).select} WHERE ${matching(table, keys)}`,
   insert: (table, rows) => inserts(table, rows, ''),
-  update(table, rows) {
-    const assignments = table.mutable.map((column) => `${column} = excluded.${column}`);
-    return inserts(table, rows, `ON CONFLICT DO UPDATE SET ${assignments.join(', ')}`);
-  },
+  update: (table, rows) => inserts(table, rows, textsOf(table).update),
   set: (table, keys, values) => [sql`UPDATE ${table.id} SET ${assignmentsOf(values)} WHERE ${matching(table, keys)}`],
   remove: (table, keys) => [sql`DELETE FROM ${table.id} WHERE ${matching(table, keys)}`],
   claim: (table, rows) => inserts(table, rows, 'ON CONFLICT DO NOTHING'),

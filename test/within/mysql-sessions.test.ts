@@ -1,0 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createConnection } from 'mysql2/promise';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { outcome } from '../behaviour/shop.js';
+import { databaseKinds, until } from '../servers/index.js';
+import { expectSound } from '../stock/fixture.js';
+import { unique, useSite } from './site.js';
+
+describe.each(databaseKinds.filter((kind) => kind === 'mariadb' || kind === 'mysql'))(
+  "a caller's session on %s",
+  (kind) => {
+    const site = useSite(kind);
+
+    async function begin({ flags = [] as string[], mode = 'STRICT_ALL_TABLES' } = {}) {
+      const connection = await createConnection({ uri: site.url, flags });
+      onTestFinished(() => connection.end());
+      await connection.query('SET sql_mode = ?', [mode]);
+      await connection.query('START TRANSACTION');
+      return connection;
+    }
+
+    test.each([
+      { flags: ['-MULTI_RESULTS'] },
+      { mode: 'ANSI,NO_BACKSLASH_ESCAPES' },
+      ...(kind === 'mariadb' ? [{ mode: 'ORACLE' }, { mode: 'EMPTY_STRING_IS_NULL' }] : []),
+    ])('sells, and keeps text as text, with %j', async (options) => {
+      const [X, id] = [await site.item(5), `${unique()}'; END; \\`];
+      const connection = await begin(options);
+      const shop = site.shopIn(connection);
+      expect(outcome(await shop.take(id, { [X]: 2 }))).toBe('done');
+      expect(await shop.take(id, { [X]: 2 })).toMatchObject({ ok: true, replayed: true });
+      const held = unique();
+      const outcomes = [
+        await shop.take(held, { [X]: 1 }, { owner: 'ann', holdSeconds: 60, shipLater: true }),
+        await shop.confirm({ id: held }),
+        await shop.send(held, 'parcel'),
+        await shop.give(held, 'back', { [X]: 1 }),
+        await shop.adjust({ id: unique(), lines: [{ sku: X, delta: 4 }] }),
+        await shop.take(unique(), { [X]: 8 }),
+      ].map(outcome);
+      expect(outcomes).toEqual([...Array(5).fill('done'), 'insufficient_stock']);
+      await connection.query('COMMIT');
+      expect(await site.shop.available(X)).toBe(7);
+    });
+
+    test('a sale that waited for its item takes its time from after the wait', async () => {
+      const X = await site.item(5);
+      const [first, second] = [await begin(), await begin()];
+      await site.shopIn(first).take(unique(), { [X]: 1 });
+      const waiting = site.shopIn(second).take(unique(), { [X]: 1 });
+      const WAITS = "SELECT 1 FROM information_schema.processlist WHERE info LIKE '%FOR UPDATE%' AND id = ";
+      await until('the wait', async () => (await site.sql.query(WAITS + second.threadId)).length > 0);
+      await sleep(50);
+      const freedMs = Date.now();
+      await first.query('COMMIT');
+      expect(Date.parse((await waiting).deduction.createdAt)).toBeGreaterThanOrEqual(freedMs);
+      await second.query('COMMIT');
+      await expectSound(site.stock);
+    });
+  },
+);
