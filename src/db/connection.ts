@@ -79,6 +79,8 @@ export interface Dialect {
   readonly forUpdate: Sql;
   /** The database's clock, in milliseconds since 1970. */
   readonly clockMs: Sql;
+  /** The encoder that lastunit's own connections give to `Sql.encoded`. */
+  readonly encoder: (statement: Sql) => unknown;
 }
 
 export interface Driver {

@@ -16,6 +16,17 @@ import { ALL_ROWS, EXACT, send, spelling, toResult } from './mysql-wire.js';
 import { borrowHidden } from './orm/mysql.js';
 import { type Sql, sql } from './sql.js';
 
+interface Spelled {
+  text: string;
+  /** With the semicolon that may follow. */
+  bytes: number;
+}
+
+function spell(statement: Sql): Spelled {
+  const text = statement.render(spelling);
+  return { text, bytes: Buffer.byteLength(text) + 1 };
+}
+
 const dialect: Dialect = {
   name: 'mysql',
   begin: [sql`BEGIN`],
@@ -25,6 +36,7 @@ const dialect: Dialect = {
   ],
   forUpdate: sql`FOR UPDATE`,
   clockMs: sql`(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000)`,
+  encoder: spell,
 };
 
 /** Statements share a packet up to this size, where the server's max_allowed_packet is no smaller. */
@@ -32,8 +44,9 @@ const SHARED_PACKET_BYTES_MAX = 2 ** 21;
 /** A packet also holds its command and attributes. */
 const PACKET_MARGIN_BYTES = 64;
 
-async function runTogether(client: mysql.Connection, texts: string[], packetBytesMax: number): Promise<Result[]> {
-  const sizes = texts.map((text) => Buffer.byteLength(text) + 1);
+async function runTogether(client: mysql.Connection, spelled: Spelled[], packetBytesMax: number): Promise<Result[]> {
+  const texts = spelled.map(({ text }) => text);
+  const sizes = spelled.map(({ bytes }) => bytes);
   // The server would answer such a statement by hanging up, which looks like an outage.
   if (sizes.some((size) => size > packetBytesMax)) {
     const failure = new DatabaseError('too_big', 'a statement is over max_allowed_packet', 1153, REMEDIES.packet);
@@ -68,8 +81,8 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
   const session = {
     broken: false,
     async run(statements: readonly Sql[]): Promise<Result[]> {
-      const texts = statements.map((statement) => statement.render(spelling));
-      return next(() => runTogether(client, texts, packetBytesMax));
+      const spelled = statements.map((statement) => statement.encoded(spell));
+      return next(() => runTogether(client, spelled, packetBytesMax));
     },
     async close(): Promise<void> {
       if (!session.broken) client.end(() => {});

@@ -23,6 +23,8 @@ export class Sql {
   recurs = false;
   /** Whether every value is valid and goes to a column that fixes its type, so that none needs converting. */
   isTyped = false;
+  private encoder: unknown;
+  private encoding: unknown;
 
   constructor(
     private readonly texts: readonly string[],
@@ -43,6 +45,15 @@ export class Sql {
   get start(): string {
     const [text, piece] = [(this.texts[0] ?? '').trimStart(), this.pieces[0]];
     return text || (piece instanceof Sql ? piece.start : '');
+  }
+
+  /** What a driver's encoder makes of it. That is kept, so the work can be done before the statement's turn. */
+  encoded<Encoding>(encoder: (statement: Sql) => Encoding): Encoding {
+    if (this.encoder !== encoder) {
+      this.encoding = encoder(this);
+      this.encoder = encoder;
+    }
+    return this.encoding as Encoding;
   }
 
   render(spelling: Spelling): string {

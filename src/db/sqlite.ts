@@ -14,6 +14,7 @@ const dialect: Dialect = {
   beginSnapshot: [sql`BEGIN`],
   forUpdate: sql``,
   clockMs: sql`CAST(unixepoch('subsec') * 1000 + 0.5 AS INTEGER)`,
+  encoder: bind,
 };
 
 const PART_VALUES_MIN = 500;
@@ -22,7 +23,7 @@ function post(worker: Worker, statements: readonly Sql[]): void {
   let [bound, values]: [Bound[], number] = [[], 0];
   try {
     for (const statement of statements) {
-      const next = bind(statement);
+      const next = statement.encoded(bind);
       bound.push(next);
       values += next.values.length;
       if (values < PART_VALUES_MIN) continue;

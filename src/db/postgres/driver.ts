@@ -15,7 +15,7 @@ import { type Sql, sql } from '../sql.js';
 import { requireChannelBinding } from './channel-binding.js';
 import { classify } from './failure.js';
 import { type PostgresOptions, postgresOptions } from './options.js';
-import { Pipeline, type Plans } from './pipeline.js';
+import { bind, Pipeline, type Plans } from './pipeline.js';
 import { BEGIN, type LocalSettings, noteSettings, runWithSettings } from './pooled.js';
 import { onSearchPath, searchPathFor, setSearchPath } from './schema.js';
 
@@ -25,6 +25,7 @@ const dialect: Dialect = {
   beginSnapshot: [sql`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`],
   forUpdate: sql`FOR UPDATE`,
   clockMs: sql`(date_part('epoch', clock_timestamp()) * 1000)::bigint`,
+  encoder: bind,
 };
 
 /** For each URL that names a schema, where its connections found the tables. A caller's must look there too. */

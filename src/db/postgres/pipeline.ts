@@ -41,12 +41,13 @@ export function encode(value: Value): string | Buffer | null {
 interface Bound {
   text: string;
   values: (string | Buffer | null)[];
+  recurs: boolean;
 }
 
 export function bind(statement: Sql): Bound {
   const values: Bound['values'] = [];
   const text = statement.render({ identifier: doubleQuoted, value: (value) => `$${values.push(encode(value))}` });
-  return { text, values };
+  return { text, values, recurs: statement.recurs };
 }
 
 /** The statements that one connection has prepared, by their text. */
@@ -56,7 +57,7 @@ export type Plans = Map<string, { name: string; ready: boolean }>;
 export class Pipeline implements pg.Submittable {
   /** The driver sets this where it has a `query_timeout`, and stops its timer when it is called. */
   callback: (() => void) | undefined;
-  private readonly bound: (Bound & { recurs: boolean })[];
+  private readonly bound: Bound[];
   private readonly results: Result[] = [];
   private columns: { name: string; parse: Parser }[] = [];
   private rows: Row[] = [];
@@ -68,7 +69,7 @@ export class Pipeline implements pg.Submittable {
     private readonly resolve: (results: Result[]) => void,
     private readonly reject: (error: unknown, statementsRun: number) => void,
   ) {
-    this.bound = statements.map((statement) => ({ ...bind(statement), recurs: statement.recurs }));
+    this.bound = statements.map((statement) => statement.encoded(bind));
   }
 
   submit(connection: pg.Connection): void {

@@ -139,6 +139,7 @@ export class Committer {
     if (!decided?.every(([, outcome]) => 'ok' in outcome && outcome.ok) || !transaction.accepts(unit, decided)) return;
     const commit = nextCommitId(unit.nowMs);
     const plan = { transaction, unit, decided, commit, statements: transaction.statements(unit, decided, commit) };
+    for (const statement of plan.statements) statement.encoded(store.dialect.encoder);
     this.ahead = { batch, connection, plan, generation: this.itemCache.generation + 1 };
   }
 

@@ -4,6 +4,8 @@ const WINDOW_MS = 40;
 const TRIAL_EVERY = 25;
 /** A pause this long between two batches is a lull, and says nothing about either way. */
 const LULL_MS = 200;
+/** A hiccup only ever slows a window. So a way is judged by its best one, of which this share is left after each. */
+const BEST_FADES_TO = 0.95;
 
 /**
  * Tells whether a rush should be sent in halves. The next half is then decided while the last one commits, but there are
@@ -31,8 +33,7 @@ export class OverlapTuner {
 
   private endWindow(rate: number): void {
     const way = Number(this.halves);
-    const earlier = this.rates[way] as number;
-    this.rates[way] = earlier === 0 ? rate : (earlier + rate) / 2;
+    this.rates[way] = Math.max(rate, (this.rates[way] as number) * BEST_FADES_TO);
     const [whole, halved] = this.rates as [number, number];
     const trial = whole === 0 || ++this.windows % TRIAL_EVERY === 0;
     this.halves = halved >= whole !== trial;
