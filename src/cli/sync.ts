@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { messageOf } from '../db/failure.js';
 import { LastunitError } from '../rules/errors.js';
@@ -105,6 +106,8 @@ async function withSync(path: string, flags: Flags, work: (sync: Sync, log: Sync
 }
 
 function serve(name: 'run' | 'capture' | 'apply', path: string, flags: Flags): Promise<void> {
+  // Left alone, V8 lets the garbage of a backlog pile up to several times the live heap.
+  setFlagsFromString('--heap-growing-percent=30');
   const signal = interruption();
   return withSync(path, flags, async (sync, log) => {
     const { metricsHost: host, metricsPort: port } = flags;

@@ -91,13 +91,16 @@ export class Database implements Connection {
     }
   }
 
-  /** Commits if `work` resolves, and rolls back if it throws. A failed COMMIT throws `outcome_unknown`. */
+  /**
+   * Commits if `work` resolves, and rolls back if it throws. A failed COMMIT throws `outcome_unknown`.
+   * With an empty `begin`, `work` starts the transaction itself.
+   */
   transaction<Outcome>(
     work: (connection: Connection) => Promise<Outcome>,
     begin: readonly Sql[] = this.dialect.begin,
   ): Promise<Outcome> {
     return this.session(async (connection) => {
-      await connection.run(begin);
+      if (begin.length > 0) await connection.run(begin);
       const outcome = await work(connection);
       await connection.run([COMMIT]).catch((cause: unknown) => {
         if (failedWith(cause, 'conflict', 'duplicate', 'bad_value')) throw cause;

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Connection } from '../../db/connection.js';
 import type { Persist } from '../persist.js';
 import type { Plan } from '../plan.js';
 import type { Progress } from '../progress.js';
+import { Gathering } from '../store/gathering.js';
 import { raiseNotes, removeNotes } from '../store/notes.js';
 import { gapParking, type Parking, park, unpark } from '../store/parked.js';
 import { readState, requireShape } from '../store/state.js';
@@ -131,8 +131,13 @@ export class Applier {
     const { database, dialect } = this.store;
     const target = this.target ?? (await TargetTable.describe(this.store));
     this.target = target;
-    const begin = [...database.dialect.begin, ...dialect.checkAtOnce];
-    const done = await database.transaction((connection) => this.apply(connection, target, works, mayWait), begin);
+    const done = await database.transaction(async (session) => {
+      const connection = new Gathering(session);
+      await connection.later.run([...database.dialect.begin, ...dialect.checkAtOnce]);
+      const applied = await this.apply(connection, target, works, mayWait);
+      await connection.run([]);
+      return applied;
+    }, []);
     this.postponed.noted(done.postponed);
     for (const [id, known] of done.groups) this.cache.keep(id, known);
     const changes = works.reduce((sum, work) => sum + work.changes.length, 0);
@@ -143,7 +148,7 @@ export class Applier {
   }
 
   private async apply(
-    connection: Connection,
+    connection: Gathering,
     target: TargetTable,
     works: readonly Work[],
     mayWait: boolean,
@@ -157,6 +162,7 @@ export class Applier {
       works.flatMap((work) => work.changes),
       state,
     );
+    await raiseNotes(store, connection.later, new Map(works.flatMap((work) => [...work.marks])));
     const again = works.flatMap((work) => work.groups);
     for (const { id, key } of again) {
       touch(touches, id, key);
@@ -177,7 +183,6 @@ export class Applier {
     const parkings = offered.filter((parking) => !mended(parking));
     parkings.push(...unorderedGaps(store.plan, unordered));
     await park(store, connection, parkings);
-    await raiseNotes(store, connection, new Map(works.flatMap((work) => [...work.marks])));
     await removeNotes(
       store,
       connection,

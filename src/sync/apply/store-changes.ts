@@ -1,8 +1,8 @@
-import type { Connection } from '../../db/connection.js';
 import type { SourceRow, SourceValue } from '../config.js';
 import type { Change, Image } from '../events/change.js';
 import { type Order, orderOf } from '../events/order.js';
 import { inGeneration, type Position } from '../events/position.js';
+import type { Gathering } from '../store/gathering.js';
 import { insertImages, readImages, replaceImages, type StoredImage } from '../store/images.js';
 import type { State } from '../store/state.js';
 import type { Store } from '../store/store.js';
@@ -56,7 +56,7 @@ export interface Stored {
 /** Stores the changes that are newer than what is known of their rows. */
 export async function storeChanges(
   store: Store,
-  connection: Connection,
+  connection: Gathering,
   changes: readonly Change[],
   state: State,
 ): Promise<Stored> {
@@ -90,7 +90,7 @@ export async function storeChanges(
     if (image?.group) touch(touches, image.group.id, image.group.key).rows.set(id, image);
     if (before && !known) touch(touches, before.group.id, before.group.key).formerRows.set(id, before.row);
   }
-  await insertImages(connection, inserted);
-  await replaceImages(store, connection, replaced);
+  await insertImages(connection.later, inserted);
+  await replaceImages(store, connection.later, replaced);
   return { touches, stored: inserted.length + replaced.length, unordered };
 }
