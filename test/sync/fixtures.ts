@@ -65,8 +65,10 @@ export const routesBySql = async (url: string) =>
   byRoute(
     await rowsOf(
       url,
-      `SELECT route_no, route_name, COALESCE(${url.startsWith('postgres') ? "STRING_AGG(DISTINCT route_time, ','" : 'GROUP_CONCAT(DISTINCT route_time'} ORDER BY route_time), '') AS route_times
-        FROM t_route LEFT JOIN t_route_order USING (route_no) GROUP BY route_no, route_name`,
+      // The orders have no index on their route, so they are grouped before the join.
+      `SELECT route_no, route_name, COALESCE(times, '') AS route_times FROM t_route LEFT JOIN (
+        SELECT route_no, ${url.startsWith('postgres') ? "STRING_AGG(DISTINCT route_time, ','" : 'GROUP_CONCAT(DISTINCT route_time'} ORDER BY route_time) AS times
+        FROM t_route_order GROUP BY route_no) AS grouped USING (route_no)`,
     ),
   );
 
