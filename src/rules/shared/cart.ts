@@ -135,9 +135,24 @@ interface Requested {
   details: DeductionDetails | null;
 }
 
+/** Whether two values, or two nested lists of them, are the same. */
+const isSame = (first: unknown, second: unknown): boolean =>
+  Array.isArray(first) && Array.isArray(second)
+    ? first.length === second.length && first.every((each, index) => isSame(each, second[index]))
+    : first === second;
+
+/** The orders of a rush ask for the same, and comparing is much quicker than hashing. */
+let lastDigested = { asked: [] as unknown[], digest: '' };
+
 /** Identifies a `deduct`, but for its owner, whose name must leave no trace when it is erased. */
 export function requestDigest({ lines, holdSeconds, details }: Requested): string {
-  return digestOf([...contentOf(lines), [{ holdSeconds }, details?.shipLater, details?.from, details?.split]]);
+  const content = contentOf(lines);
+  const terms = [details?.shipLater, details?.from, details?.split];
+  const asked = [content, holdSeconds, terms];
+  if (!isSame(asked, lastDigested.asked)) {
+    lastDigested = { asked, digest: digestOf([...content, [{ holdSeconds }, ...terms]]) };
+  }
+  return lastDigested.digest;
 }
 
 /** A deduction stores the digest only once its lines or its expiry no longer say what was asked. */
