@@ -106,8 +106,9 @@ async function withSync(path: string, flags: Flags, work: (sync: Sync, log: Sync
 }
 
 function serve(name: 'run' | 'capture' | 'apply', path: string, flags: Flags): Promise<void> {
-  // Left alone, V8 lets the garbage of a backlog pile up to several times the live heap.
-  setFlagsFromString('--heap-growing-percent=30');
+  // V8 lets the garbage of a backlog pile up to several times the live heap. `run` is left alone,
+  // since its short lag would show the extra pauses.
+  if (name !== 'run') setFlagsFromString('--heap-growing-percent=30');
   const signal = interruption();
   return withSync(path, flags, async (sync, log) => {
     const { metricsHost: host, metricsPort: port } = flags;
