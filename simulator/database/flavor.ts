@@ -130,6 +130,8 @@ const dialect: Dialect = {
   beginSnapshot: [sql`BEGIN SNAPSHOT`],
   forUpdate: sql`FOR UPDATE`,
   clockMs: sql`CLOCK`,
+  // No statement is ever spelled out.
+  encoder: () => undefined,
 };
 
 export const store: Store = { dialect, flavor, tables };
