@@ -13,7 +13,9 @@ export type Reply = Grid[] | { message: string; errcode: number | undefined; sta
 
 const BUSY = 5;
 // Only a new file takes the page size. fullfsync is for macOS, whose plain fsync stops at the drive's cache.
-const SETTINGS = 'PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON';
+// A checkpoint copies a page once, however often it was written, so rarer ones cost less in all.
+const SETTINGS = `PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+  PRAGMA wal_autocheckpoint = 4000`;
 const { path, lockWaitMs } = workerData as { path: string; lockWaitMs: number };
 const pause = new Int32Array(new SharedArrayBuffer(4));
 let opened: { database: DatabaseSyncInstance; statements: Statements } | undefined;
