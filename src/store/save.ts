@@ -4,6 +4,7 @@ import type { JournalRecord } from '../rules/fold.js';
 import { assertInvariants } from '../rules/invariants.js';
 import type { DeductionRecord, OwnedRecord } from '../rules/records.js';
 import type { UnitOfWork } from '../rules/unit-of-work.js';
+import { balanceCells, balancesOf, onlyBalancesChanged } from './balances.js';
 import { changedLookups, outOfOrderLookups } from './finding/lookups.js';
 import type { Cells } from './flavors/flavor.js';
 import { ledgerCells } from './ledger.js';
@@ -39,6 +40,14 @@ class Writes {
     this.add('update', role, old);
   }
 
+  items({ changedItems }: UnitOfWork): void {
+    const { flavor, tables } = this.store;
+    const balances: Cells[] = [];
+    for (const [item, before] of changedItems) if (onlyBalancesChanged(item, before)) balances.push(balanceCells(item));
+    if (balances.length < changedItems.size) this.put('items', changedItems.keys(), itemCells);
+    else if (balances.length > 0) this.statements.push(...flavor.update(balancesOf(tables.items), balances));
+  }
+
   deductions(unit: UnitOfWork): void {
     this.put('owners', unit.changedOwned, ownedCells);
     const [fresh, rewritten]: [Cells[], Cells[]] = [[], []];
@@ -51,9 +60,10 @@ class Writes {
     }
     this.add('insert', 'deductions', fresh);
     this.add('update', 'deductions', rewritten);
-    const { added, removed } = changedLookups(unit);
-    this.add('remove', 'lookups', removed);
-    this.add('claim', 'lookups', added);
+    const lookups = changedLookups(unit);
+    this.add('remove', 'lookups', lookups.removed);
+    this.add('insert', 'lookups', lookups.fresh);
+    this.add('claim', 'lookups', lookups.added);
     const { flavor, tables } = this.store;
     for (const [state, keys] of byState) {
       this.statements.push(...flavor.set(tables.deductions, keys, { state, changed_ms: unit.nowMs }));
@@ -92,7 +102,7 @@ export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId,
 /** Only a repair calls this itself, since it starts from rows that break the rules. */
 export function uncheckedStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[]): Sql[] {
   const writes = new Writes(store);
-  writes.put('items', unit.changedItems.keys(), itemCells);
+  writes.items(unit);
   writes.deductions(unit);
   writes.holds(unit);
   writes.add('insert', 'returns', unit.newReturns.map(returnCells));

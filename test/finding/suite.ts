@@ -48,6 +48,13 @@ export function findingSuite(way: Way): void {
         );
         await take(`paid-${round}`, { hot: 2 }, { shipLater: true, owner: 'p2' });
       }
+      // Ids of one transaction are stored by the start that they share.
+      for (const together of [
+        ['x😀', 'x😁'],
+        ['ab "\\', 'ab', 'abc'],
+      ]) {
+        await Promise.all(together.map((id) => take(id, { hot: 1 })));
+      }
       await stock.confirm({ id: 'cart-0' });
       await stock.cancel({ id: 'cart-1' });
       await stock.amend({ id: 'a', deductionId: 'cart-2', lines: lines({ 'rare@': 1, 'hot@': 1 }) });

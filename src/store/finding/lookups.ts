@@ -8,6 +8,7 @@ import { digestOf } from '../../rules/keys.js';
 import type { DeductionRecord } from '../../rules/records.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import type { Cells } from '../tables.js';
+import { packIds, unpackIds } from './id-list.js';
 
 export type LookupKind = 'time' | 'sku' | 'owner' | 'state';
 
@@ -57,32 +58,39 @@ export class PackedLookups {
         if (ids.length === 1) return [this.kind, name, createdMs, ids[0] as string, null];
         // A deduction is in one row by time, but may be in several of a SKU. No id starts with a space.
         const tag = this.kind === 'time' ? (ids[0] as string) : ` ${digestOf([ids])}`;
-        return [this.kind, name, createdMs, tag, JSON.stringify(ids)];
+        return [this.kind, name, createdMs, tag, packIds(ids)];
       }),
     );
   }
 }
 
 export function toRefs(row: Row): DeductionRef[] {
-  const ids = row.ids === null ? [String(row.tag)] : (JSON.parse(String(row.ids)) as string[]);
+  const ids = row.ids === null ? [String(row.tag)] : unpackIds(String(row.ids));
   return ids.map((id) => ({ createdMs: Number(row.created_ms), id }));
 }
 
 const missingFrom = (others: Cells[], rows: Cells[]): Cells[] =>
   rows.filter((row) => !others.some(([kind, name]) => kind === row[0] && name === row[1]));
 
-/** What a unit of work adds to the lookups, and removes from them. */
-export function changedLookups(unit: UnitOfWork): { added: Cells[]; removed: Cells[] } {
-  const [added, removed]: [Cells[], Cells[]] = [[], []];
+/**
+ * What a unit of work adds to the lookups, and removes from them. A row that is `added` may be there already. A `fresh`
+ * one belongs to a deduction made just now, so it can go in by a plain insert, which costs PostgreSQL far less.
+ */
+export function changedLookups(unit: UnitOfWork): Record<'fresh' | 'added' | 'removed', Cells[]> {
+  const [fresh, added, removed]: [Cells[], Cells[], Cells[]] = [[], [], []];
   const byTime = new PackedLookups('time');
   for (const [deduction, stored] of unit.changedDeductions) {
     if (!stored) byTime.add('', deduction.createdMs, deduction.id);
     if (deduction.owner === (stored?.owner ?? null) && stateName(deduction) === (stored && stateName(stored))) continue;
+    if (!stored && deduction.createdMs === unit.nowMs) {
+      fresh.push(...ownLookups(deduction));
+      continue;
+    }
     const [now, before] = [ownLookups(deduction), stored ? ownLookups(stored) : []];
     added.push(...missingFrom(before, now));
     removed.push(...missingFrom(now, before));
   }
-  return { added: added.concat(byTime.rows()), removed };
+  return { fresh, added: added.concat(byTime.rows()), removed };
 }
 
 /**
