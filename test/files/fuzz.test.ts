@@ -19,7 +19,7 @@ const levelsOf = (sku: fc.Arbitrary<string>) =>
     maxLength: 8,
   });
 // Names that a hand-made file cannot carry: they are read as escapes, as rounded numbers, errors or totals.
-const plainLevels = levelsOf(name.filter((text) => !/^'|E\+\d\d$|^(total|sum|#N\/A)$/i.test(text)));
+const plainLevels = levelsOf(name.filter((text) => !/^'|^="[^"]*"$|E\+\d\d$|^(total|sum|#N\/A)$/i.test(text)));
 
 /** The result, or undefined if the file is turned down with a message. Any other error is a crash. */
 const outcome = <Result>(reading: Promise<Result>) =>
