@@ -10,7 +10,7 @@ import type { Store } from '../store/store.js';
 import { TargetTable } from '../target/table.js';
 import { GroupCache } from './group-cache.js';
 import { Postponed } from './postponed.js';
-import { belowFloor, storeChanges, touch } from './store-changes.js';
+import { belowFloor, lockImages, storeChanges, touch } from './store-changes.js';
 import { Work } from './work.js';
 import { GroupWriter, type Written } from './write-groups.js';
 
@@ -154,14 +154,10 @@ export class Applier {
     mayWait: boolean,
   ): Promise<Written & { stored: number; postponed: string[] }> {
     const { store } = this;
-    const state = await readState(store, connection);
+    const changes = works.flatMap((work) => work.changes);
+    const [state, images] = await Promise.all([readState(store, connection), lockImages(store, connection, changes)]);
     if (!this.anyShape) requireShape(store, state);
-    const { touches, stored, unordered } = await storeChanges(
-      store,
-      connection,
-      works.flatMap((work) => work.changes),
-      state,
-    );
+    const { touches, stored, unordered } = await storeChanges(store, connection, changes, images, state);
     await raiseNotes(store, connection.later, new Map(works.flatMap((work) => [...work.marks])));
     const again = works.flatMap((work) => work.groups);
     for (const { id, key } of again) {

@@ -1,8 +1,8 @@
-import type { Members } from './derive.js';
+import type { GroupRows } from './group-rows.js';
 
 export interface KnownGroup {
   revision: number;
-  members: Members;
+  members: GroupRows;
   /** An estimate of the memory that it takes. */
   bytes: number;
 }

@@ -3,6 +3,7 @@ import { rowFromText } from '../events/json.js';
 import type { LockedGroup } from '../store/groups.js';
 import { readMembers } from '../store/images.js';
 import { bytesOfImage, type GroupCache, type KnownGroup } from './group-cache.js';
+import { GroupRows } from './group-rows.js';
 import type { Touches } from './store-changes.js';
 
 /** Groups with their rows, or with the reason that those cannot be read. */
@@ -10,7 +11,7 @@ export type Page = Map<LockedGroup, KnownGroup | string>;
 
 const emptyGroup = ({ id, revision }: LockedGroup): KnownGroup => ({
   revision,
-  members: new Map(),
+  members: new GroupRows(),
   bytes: bytesOfImage(id),
 });
 
@@ -33,8 +34,7 @@ export async function* membersOf(
     for (const [rowId, image] of touches.get(group.id)?.rows ?? []) {
       // Rows that left stay in the estimate, which errs on the side of reading the group again.
       if (image) known.bytes += bytesOfImage(image.text);
-      if (image) known.members.set(rowId, image.row);
-      else known.members.delete(rowId);
+      known.members.set(rowId, image?.row);
     }
     cached.set(group, known);
   }

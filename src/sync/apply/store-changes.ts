@@ -53,15 +53,23 @@ export interface Stored {
   unordered: string[];
 }
 
+export function lockImages(
+  store: Store,
+  connection: Gathering,
+  changes: readonly Change[],
+): Promise<Map<string, StoredImage>> {
+  const ids = [...new Set(changes.map(({ id }) => id))].sort();
+  return readImages(store, connection, ids, store.database.dialect.forUpdate);
+}
+
 /** Stores the changes that are newer than what is known of their rows. */
 export async function storeChanges(
   store: Store,
   connection: Gathering,
   changes: readonly Change[],
+  images: ReadonlyMap<string, StoredImage>,
   state: State,
 ): Promise<Stored> {
-  const ids = [...new Set(changes.map(({ id }) => id))].sort();
-  const images = await readImages(store, connection, ids, store.database.dialect.forUpdate);
   const newest = new Map<string, Change>();
   const unordered: string[] = [];
   for (const given of changes) {
@@ -77,9 +85,8 @@ export async function storeChanges(
   const touches: Touches = new Map();
   const inserted: Change[] = [];
   const replaced: Change[] = [];
-  for (const id of ids) {
-    const change = newest.get(id);
-    if (!change) continue;
+  for (const id of [...newest.keys()].sort()) {
+    const change = newest.get(id) as Change;
     const { image, before, position } = change;
     const known = images.get(id);
     const same = known?.text === (image?.text ?? null) && known.groupId === (image?.group?.id ?? null);

@@ -1,7 +1,7 @@
-import type { Connection } from '../../db/connection.js';
 import { failedWith, messageOf } from '../../db/failure.js';
 import { sql } from '../../db/sql.js';
 import { keyText } from '../events/ids.js';
+import type { Gathering } from '../store/gathering.js';
 import { type LockedGroup, lockGroups, markGroups } from '../store/groups.js';
 import { type Parking, park, unpark } from '../store/parked.js';
 import type { Store } from '../store/store.js';
@@ -29,7 +29,7 @@ export class GroupWriter {
     private readonly store: Store,
     private readonly target: TargetTable,
     private readonly cache: GroupCache,
-    private readonly connection: Connection,
+    private readonly connection: Gathering,
   ) {}
 
   async write(touches: Touches, toOwn: ReadonlySet<string>): Promise<Written> {
@@ -89,7 +89,7 @@ export class GroupWriter {
   private derivedBefore(group: LockedGroup, { members }: KnownGroup, touched: Touch | undefined): boolean {
     if (!touched?.formerRows.size) return false;
     try {
-      return derive(this.store.plan, group.key, new Map([...members, ...touched.formerRows])) !== undefined;
+      return derive(this.store.plan, group.key, members.with(touched.formerRows)) !== undefined;
     } catch {
       return false;
     }
@@ -97,7 +97,7 @@ export class GroupWriter {
 
   /** Writes the rows together. If the target refuses, halves them until each refusal stands alone. */
   private async writeOrSplit(writes: readonly Write[], again = false): Promise<number> {
-    await this.connection.run([sql`SAVEPOINT lastunit_sync`]);
+    await this.connection.later.run([sql`SAVEPOINT lastunit_sync`]);
     try {
       return await this.target.write(this.connection, writes);
     } catch (error) {

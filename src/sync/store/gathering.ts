@@ -4,9 +4,10 @@ import type { Sql } from '../../db/sql.js';
 /** A statement can be megabytes long, so only a few wait. */
 const WAITING_MAX = 4;
 
-/** A transaction's connection, on which statements whose results nobody reads share the next round trip. */
+/** A transaction's connection, on which statements that need not wait for each other share a round trip. */
 export class Gathering implements Connection {
   private readonly waiting: Sql[] = [];
+  private trip: Promise<Result[]> | undefined;
 
   /** Gives no results. A failure is thrown by the next `run`, which must follow before the commit. */
   readonly later: Connection = {
@@ -19,9 +20,14 @@ export class Gathering implements Connection {
 
   constructor(private readonly connection: Connection) {}
 
+  /** Calls with no `await` between them go together, and fail together. */
   async run(statements: readonly Sql[]): Promise<Result[]> {
-    const earlier = this.waiting.splice(0);
-    if (earlier.length + statements.length === 0) return [];
-    return (await this.connection.run([...earlier, ...statements])).slice(earlier.length);
+    const from = this.waiting.length;
+    if (this.waiting.push(...statements) === 0) return [];
+    this.trip ??= Promise.resolve().then(() => {
+      this.trip = undefined;
+      return this.connection.run(this.waiting.splice(0));
+    });
+    return (await this.trip).slice(from, from + statements.length);
   }
 }

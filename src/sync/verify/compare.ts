@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Row } from '../../db/connection.js';
 import { messageOf } from '../../db/failure.js';
 import { sql } from '../../db/sql.js';
-import { derive, type Members } from '../apply/derive.js';
+import { derive } from '../apply/derive.js';
+import { GroupRows } from '../apply/group-rows.js';
 import type { SourceValue } from '../config.js';
 import { type Group, groupOf } from '../events/change.js';
 import { keyText } from '../events/ids.js';
@@ -111,7 +112,7 @@ export class Comparison {
 
   private async compareGroups(groups: readonly Group[]): Promise<void> {
     this.groups += groups.length;
-    const members = new Map<string | null, Members>(groups.map(({ id }) => [id, new Map()]));
+    const members = new Map<string | null, GroupRows>(groups.map(({ id }) => [id, new GroupRows()]));
     for (const { id, groupId, text } of await this.spool.rowsOf(groups.map((group) => group.id))) {
       members.get(groupId)?.set(id, rowFromText(text));
     }
@@ -121,7 +122,7 @@ export class Comparison {
       try {
         wanted.set(
           group,
-          this.target.wanted(group.key, derive(this.store.plan, group.key, members.get(group.id) ?? new Map())),
+          this.target.wanted(group.key, derive(this.store.plan, group.key, members.get(group.id) ?? new GroupRows())),
         );
       } catch (error) {
         problems.set(group, `cannot be derived: ${messageOf(error)}`);
@@ -132,7 +133,7 @@ export class Comparison {
       const problem = rowProblem(row, stored(row));
       if (problem) problems.set(group, problem);
     }
-    await this.noteGroups(problems, (group) => [...(members.get(group.id)?.keys() ?? [])]);
+    await this.noteGroups(problems, (group) => members.get(group.id)?.ids() ?? []);
   }
 
   private async findStrayRows(keys: readonly SourceValue[]): Promise<void> {
