@@ -21,7 +21,7 @@ export const PLANTS: Plant[] = [
     name: 'answer before commit',
     on: POSTGRES,
     rule: 'lost',
-    patches: [['engine/commit/committer.js', 'entry.committing(commit)', 'entry.settle(new Map(decided).get(entry))']],
+    patches: [['engine/commit/plan.js', 'entry.committing(commit)', 'entry.settle(new Map(decided).get(entry))']],
   },
   {
     name: 'no row lock',

@@ -1,20 +1,10 @@
 // The places where the simulator looks inside the engine. None changes what the engine does.
-import { Committer } from '../../dist/engine/commit/committer.js';
 import { OptimisticStrategy } from '../../dist/engine/commit/optimistic.js';
-import type { Decided, Transaction } from '../../dist/engine/commit/strategy.js';
+import { Plan } from '../../dist/engine/commit/plan.js';
 import { Intake } from '../../dist/engine/queue/intake.js';
 import type { Command } from '../../dist/rules/decide.js';
-import type { UnitOfWork } from '../../dist/rules/unit-of-work.js';
-import type { CommitId } from '../../dist/store/outbox.js';
 import type { Checker, Try } from '../checker/checker.js';
 import type { World } from '../world/world.js';
-
-interface Plan {
-  transaction: Transaction;
-  unit: UnitOfWork;
-  decided: Decided;
-  commit: CommitId;
-}
 
 const tries = new WeakMap<Command, Try>();
 let sending: Try[] = [];
@@ -34,20 +24,24 @@ export function asTries<Answer>(attempts: Try[], call: () => Answer): Answer {
   }
 }
 
-function before<Given extends unknown[]>(prototype: object, method: string, look: (...given: Given) => void): void {
-  const original = Reflect.get(prototype, method);
+function before<Of extends object, Given extends unknown[]>(
+  prototype: Of,
+  method: string,
+  look: (self: Of, ...given: Given) => void,
+): void {
+  const original = Reflect.get(prototype as object, method);
   if (!original) throw new Error(`${prototype.constructor.name} has no ${method}. Update simulator/cluster/witness.ts`);
-  Reflect.set(prototype, method, function (this: object, ...given: Given): unknown {
-    look(...given);
+  Reflect.set(prototype, method, function (this: Of, ...given: Given): unknown {
+    look(this, ...given);
     return original.apply(this, given);
   });
 }
 
-before(Intake.prototype, 'enqueue', (commands: Command[]) => {
+before(Intake.prototype, 'enqueue', (_intake, commands: Command[]) => {
   for (const [at, attempt] of sending.entries()) if (commands[at]) tries.set(commands[at], attempt);
 });
 
-before(Committer.prototype, 'commit', (_connection: unknown, { transaction, unit, decided, commit }: Plan) => {
+before(Plan.prototype, 'send', ({ transaction, unit, decided, commit }) => {
   round?.world.tally.paths.add(transaction.unverified ? 'a commit from remembered rows' : 'a commit under locks');
   round?.checker.claims.set(commit.id, {
     nowMs: unit.nowMs,

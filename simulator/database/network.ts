@@ -54,9 +54,15 @@ export class Network {
 
 export class Link implements Session {
   broken = false;
+  readonly runBehind: Session['runBehind'];
   private readonly backend: Backend;
   private answered: Promise<Result[]> | undefined;
-  private settle: ((reply: Reply) => void) | undefined;
+  /** For the requests that are not answered yet, oldest first. */
+  private readonly settlers: ((reply: Reply) => void)[] = [];
+  /** A line keeps its order: nothing gets past a lost request or a lost answer, or overtakes a late one. */
+  private losesRequests = false;
+  private losesAnswers = false;
+  private lastAnswerMs = 0;
 
   constructor(
     private readonly network: Network,
@@ -66,21 +72,18 @@ export class Link implements Session {
   ) {
     this.backend = new Backend(network.server, name, settings, () => this.breakSoon());
     host.links.add(this);
+    // Only some drivers can.
+    if (!network.server.world.random.chance(0.5)) return;
+    this.runBehind = (statements) => {
+      network.server.world.tally.paths.add('a commit is sent behind another');
+      return this.ask(statements);
+    };
   }
 
   run(statements: readonly Sql[]): Promise<Result[]> {
-    if (this.broken) return Promise.reject(new DatabaseError('connection', 'the connection is closed'));
     // A request waits for the one before it, as with the real drivers.
-    if (this.settle) return Promise.allSettled([this.answered]).then(() => this.run(statements));
-    this.answered = new Promise((resolve, reject) => {
-      this.settle = (reply) => {
-        this.settle = undefined;
-        if (reply instanceof DatabaseError) reject(reply);
-        else resolve(reply);
-      };
-      this.send(statements);
-    });
-    return this.answered;
+    if (this.settlers.length > 0) return Promise.allSettled([this.answered]).then(() => this.run(statements));
+    return this.ask(statements);
   }
 
   async close(): Promise<void> {
@@ -92,10 +95,19 @@ export class Link implements Session {
     this.backend.hangUp();
   }
 
+  private ask(statements: readonly Sql[]): Promise<Result[]> {
+    if (this.broken) return Promise.reject(new DatabaseError('connection', 'the connection is closed'));
+    this.answered = new Promise((resolve, reject) => {
+      this.settlers.push((reply) => (reply instanceof DatabaseError ? reject(reply) : resolve(reply)));
+      if (!this.losesRequests) this.send(statements);
+    });
+    return this.answered;
+  }
+
   private send(statements: readonly Sql[]): void {
     const { server, rates } = this.network;
     const { world } = server;
-    const { random } = world;
+    const { random, clock } = world;
     const commits = statements.at(-1) === COMMIT;
     const rate = !commits ? rates.other : statements.some(isLarge) ? rates.largeCommit : rates.commit;
     const kind = random.chance(rate) ? random.pick(KINDS) : undefined;
@@ -107,6 +119,7 @@ export class Link implements Session {
       const at = random.chance(0.4) ? last : random.whole(0, last);
       const delayMs = random.delay(2, rates.delayMs);
       if (kind === 'lost') request.statements = statements.slice(0, at);
+      if (kind === 'lost') this.losesRequests = true;
       if (kind === 'late' || kind === 'slow') request.mishap = { at, stallMs: delayMs };
       if (kind === 'deadlock') request.mishap = { at, error: new DatabaseError('conflict', 'deadlock detected') };
       if (kind === 'late answer') answerMs = delayMs;
@@ -114,8 +127,10 @@ export class Link implements Session {
       if (kind === 'late') this.breakSoon();
     }
     this.backend.serve(request, (reply) => {
-      if (kind === 'lost' || kind === 'lost answer' || kind === 'late') this.breakSoon();
-      else world.clock.after(answerMs, () => this.settle?.(reply), this.host);
+      if (kind === 'lost' || kind === 'lost answer' || kind === 'late') this.losesAnswers = true;
+      if (this.losesAnswers) return this.breakSoon();
+      this.lastAnswerMs = Math.max(clock.nowMs + answerMs, this.lastAnswerMs + 0.001);
+      clock.after(this.lastAnswerMs - clock.nowMs, () => this.settlers.shift()?.(reply), this.host);
     });
   }
 
@@ -128,6 +143,6 @@ export class Link implements Session {
     this.broken = true;
     this.host.links.delete(this);
     this.backend.hangUp();
-    this.settle?.(new DatabaseError('connection', 'the connection was lost'));
+    for (const settle of this.settlers.splice(0)) settle(new DatabaseError('connection', 'the connection was lost'));
   }
 }

@@ -48,6 +48,8 @@ export class Backend {
   private failed = false;
   private lockWaitMs: number;
   private timer: Timer | undefined;
+  /** Starts the request that came while it was busy. */
+  private queued: (() => void) | undefined;
 
   constructor(
     private readonly server: Server,
@@ -63,6 +65,10 @@ export class Backend {
   serve(request: Request, reply: (reply: Reply) => void): void {
     const { world, backends } = this.server;
     if (!backends.has(this)) return;
+    if (this.busy) {
+      this.queued = () => this.serve(request, reply);
+      return;
+    }
     const work = this.carryOut(request);
     const after = (ms: number, action: () => void): void => {
       this.timer?.cancel();
@@ -73,8 +79,11 @@ export class Backend {
       if (step.done) {
         this.busy = false;
         if (this.transaction) after(this.settings.idleTransactionMs, () => this.endIdle());
-        if (this.orphaned) this.end();
-        else reply(step.value);
+        const { queued } = this;
+        this.queued = undefined;
+        if (!this.orphaned) reply(step.value);
+        if (queued) queued();
+        else if (this.orphaned) this.end();
       } else if (typeof step.value === 'number') after(step.value, proceed);
       else {
         world.tally.paths.add('a lock is waited for');

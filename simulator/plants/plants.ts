@@ -47,6 +47,12 @@ export const PLANTS: Plant[] = [
     ],
   },
   {
+    name: 'a batch sent behind one that failed',
+    rule: 'false answer',
+    scenario: 'rush',
+    patches: [['engine/commit/optimistic.js', '...remembered.check', '...(committing ? [] : remembered.check)']],
+  },
+  {
     name: 'no row lock',
     rule: 'chain',
     // Without the lock the ledger's primary key still turns the loser back, so that goes too.

@@ -19,6 +19,11 @@ export interface Connection {
    * On one connection, calls that overlap run in the order in which they were made, even after one of them has failed.
    */
   run(statements: readonly Sql[]): Promise<Result[]>;
+  /**
+   * Sends a whole transaction while exactly one other is under way, so that the database goes straight on to it. It never
+   * joins or commits the other's work. If the other fails, so does this on SQLite, but on a server it may still run.
+   */
+  runBehind?: ((statements: readonly Sql[]) => Promise<Result[]>) | undefined;
 }
 
 export async function query<Shape = Row>(connection: Connection, statement: Sql): Promise<Result<Shape>> {

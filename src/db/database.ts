@@ -76,6 +76,11 @@ export class Database implements Connection {
     return this.session((connection) => connection.run(statements));
   }
 
+  /** Whether somebody is in line for a connection. They are lent in turn. */
+  get isAwaited(): boolean {
+    return this.pool.isAwaited;
+  }
+
   /** Lends one connection. If `work` throws, whatever it left open is rolled back. */
   async session<Outcome>(work: (connection: Connection) => Promise<Outcome>): Promise<Outcome> {
     const session = await this.pool.acquire();
@@ -186,19 +191,24 @@ function asOutage(error: unknown): never {
 }
 
 function impatient(session: Session, replyWaitMs: number): Session {
+  const inTime = (reply: Promise<Result[]>): Promise<Result[]> =>
+    new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        reject(new DatabaseError('connection', `no reply in ${replyWaitMs} ms`));
+        void session.close();
+      }, replyWaitMs);
+      reply.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
   return {
     get broken(): boolean {
       return session.broken;
     },
     close: () => session.close(),
-    run: (statements) =>
-      new Promise((resolve, reject) => {
-        const reply = session.run(statements);
-        const timer = setTimeout(() => {
-          reject(new DatabaseError('connection', `no reply in ${replyWaitMs} ms`));
-          void session.close();
-        }, replyWaitMs);
-        reply.then(resolve, reject).finally(() => clearTimeout(timer));
-      }),
+    run: (statements) => inTime(session.run(statements)),
+    // A session learns whether it can only as it is configured.
+    get runBehind(): Connection['runBehind'] {
+      const { runBehind } = session;
+      return runBehind && ((statements) => inTime(runBehind(statements)));
+    },
   };
 }

@@ -7,8 +7,8 @@ import type { Spelling, Sql, Value } from './sql.js';
 
 export const EXACT = { supportBigNumbers: true, bigNumberStrings: false, dateStrings: true };
 
-/** Printable ASCII but the quote and the backslash. */
-const PLAIN = /^[ -&(-[\]-~]*$/;
+/** Line feeds, and printable ASCII but the quote and the backslash. */
+const PLAIN = /^[\n -&(-[\]-~]*$/;
 
 // Nothing is escaped, so a literal means the same under every sql_mode and connection character set.
 function literal(value: Value): string {

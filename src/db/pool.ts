@@ -21,6 +21,10 @@ export class Pool {
     private readonly idleMsMax: number,
   ) {}
 
+  get isAwaited(): boolean {
+    return this.waiting.length > 0;
+  }
+
   async acquire(): Promise<Session> {
     if (this.closing) throw new DatabaseError('other', 'the connections are closed');
     if (this.lent < this.size) this.lent++;

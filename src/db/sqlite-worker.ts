@@ -7,6 +7,8 @@ import { type Bound, type Grid, Statements } from './sqlite-statements.js';
 export interface Part {
   statements: Bound[];
   last: boolean;
+  /** The round trip fails at once if the one before it did. */
+  behind: boolean;
 }
 
 export type Reply = Grid[] | { message: string; errcode: number | undefined; statementsRun: number };
@@ -60,15 +62,18 @@ function extend(reply: Reply, request: Bound[]): Reply {
   }
 }
 
+const NOT_RUN: Reply = { message: 'the transaction before it failed', errcode: undefined, statementsRun: 0 };
 let reply: Reply = [];
+let lastFailed = false;
 
 parentPort?.on('message', (part: Part | null) => {
   if (!part) {
     opened?.database.close();
     return parentPort?.close();
   }
-  reply = extend(reply, part.statements);
+  reply = part.behind && lastFailed ? NOT_RUN : extend(reply, part.statements);
   if (!part.last) return;
   parentPort?.postMessage(reply);
+  lastFailed = !Array.isArray(reply);
   reply = [];
 });

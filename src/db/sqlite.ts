@@ -19,7 +19,7 @@ const dialect: Dialect = {
 
 const PART_VALUES_MIN = 500;
 
-function post(worker: Worker, statements: readonly Sql[]): void {
+function post(worker: Worker, statements: readonly Sql[], behind: boolean): void {
   let [bound, values]: [Bound[], number] = [[], 0];
   try {
     for (const statement of statements) {
@@ -27,11 +27,11 @@ function post(worker: Worker, statements: readonly Sql[]): void {
       bound.push(next);
       values += next.values.length;
       if (values < PART_VALUES_MIN) continue;
-      worker.postMessage({ statements: bound, last: false } satisfies Part);
+      worker.postMessage({ statements: bound, last: false, behind } satisfies Part);
       [bound, values] = [[], 0];
     }
   } finally {
-    worker.postMessage({ statements: bound, last: true } satisfies Part);
+    worker.postMessage({ statements: bound, last: true, behind } satisfies Part);
   }
 }
 
@@ -44,15 +44,17 @@ async function connect(url: string, { lockWaitMs }: SessionSettings): Promise<Se
   });
   const asked: { resolve(results: Result[]): void; reject(error: Error): void }[] = [];
   let ending = 'the connection is closed';
+  const ask = (statements: readonly Sql[], behind: boolean): Promise<Result[]> =>
+    new Promise((resolve, reject) => {
+      if (session.broken) throw new DatabaseError('connection', ending);
+      // If a value cannot be bound, this rejects, and the reply to the statements before it is ignored.
+      asked.push({ resolve, reject });
+      post(worker, statements, behind);
+    });
   const session = {
     broken: false,
-    run: (statements: readonly Sql[]) =>
-      new Promise<Result[]>((resolve, reject) => {
-        if (session.broken) throw new DatabaseError('connection', ending);
-        // If a value cannot be bound, this rejects, and the reply to the statements before it is ignored.
-        asked.push({ resolve, reject });
-        post(worker, statements);
-      }),
+    run: (statements: readonly Sql[]) => ask(statements, false),
+    runBehind: (statements: readonly Sql[]) => ask(statements, true),
     close(): Promise<void> {
       session.broken = true;
       worker.postMessage(null);

@@ -34,6 +34,8 @@ const pathKey = (url: string, { homeTable }: SessionSettings): string => `${home
 
 class PostgresSession implements Session {
   broken = false;
+  /** Only a direct connection has this: a pooler may give the server's connection away when the first transaction ends. */
+  runBehind: Session['runBehind'];
   private readonly options: PostgresOptions;
   private readonly client: pg.Client;
   private readonly next = inOrder();
@@ -75,6 +77,11 @@ class PostgresSession implements Session {
     const setUp = (): Promise<void> => this.applySettings(connection).then(onConnect);
     if (isDirect) {
       this.plans = new Map();
+      this.runBehind = (statements): Promise<Result[]> => {
+        const reply = this.send(statements, true);
+        void this.next(() => reply.catch(() => {}));
+        return reply;
+      };
       await setUp();
     } else this.local = await noteSettings(connection, setUp);
   }
@@ -92,7 +99,7 @@ class PostgresSession implements Session {
     this.client.connection.stream.destroy();
   }
 
-  private readonly send = (statements: readonly Sql[]): Promise<Result[]> =>
+  private readonly send = (statements: readonly Sql[], atOnce = false): Promise<Result[]> =>
     new Promise((resolve, reject) => {
       const fail = (error: unknown, run: number): void => {
         const failure = classify(error, run);
@@ -100,7 +107,8 @@ class PostgresSession implements Session {
         if (this.local && !this.broken && failure.kind !== 'connection') this.onReady = () => reject(failure);
         else reject(failure);
       };
-      this.client.query(new Pipeline(statements, this.plans, resolve, fail));
+      const pipeline = this.client.query(new Pipeline(statements, this.plans, resolve, fail));
+      if (atOnce) pipeline.submit(this.client.connection);
     });
 
   private async applySettings(connection: Connection): Promise<void> {

@@ -61,6 +61,7 @@ export class Pipeline implements pg.Submittable {
   private readonly results: Result[] = [];
   private columns: { name: string; parse: Parser }[] = [];
   private rows: Row[] = [];
+  private isSubmitted = false;
 
   constructor(
     statements: readonly Sql[],
@@ -72,7 +73,10 @@ export class Pipeline implements pg.Submittable {
     this.bound = statements.map((statement) => statement.encoded(bind));
   }
 
+  /** The driver calls this once the query before has been answered. It may be called sooner. */
   submit(connection: pg.Connection): void {
+    if (this.isSubmitted) return;
+    this.isSubmitted = true;
     connection.stream.cork();
     for (const { text, values, recurs } of this.bound) {
       if (recurs && this.plans && !this.plans.has(text))
@@ -104,8 +108,7 @@ export class Pipeline implements pg.Submittable {
   }
 
   handleCommandComplete({ text }: { text: string }): void {
-    const plan = this.plans?.get(this.bound[this.results.length]?.text ?? '');
-    if (plan) plan.ready = true;
+    this.markPlan(true);
     this.results.push({ rows: this.rows, matched: Number(text.slice(text.lastIndexOf(' ') + 1)) || 0 });
     this.rows = [];
   }
@@ -115,6 +118,8 @@ export class Pipeline implements pg.Submittable {
   }
 
   handleError(error: unknown): void {
+    // It may have been closed to be parsed again, while the pipeline before was making it ready.
+    this.markPlan(false);
     this.callback?.();
     this.reject(error, this.results.length);
   }
@@ -122,5 +127,10 @@ export class Pipeline implements pg.Submittable {
   handleReadyForQuery(): void {
     this.callback?.();
     this.resolve(this.results);
+  }
+
+  private markPlan(ready: boolean): void {
+    const plan = this.plans?.get(this.bound[this.results.length]?.text ?? '');
+    if (plan) plan.ready = ready;
   }
 }

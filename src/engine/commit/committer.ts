@@ -1,12 +1,8 @@
 import type { Connection } from '../../db/connection.js';
-import { COMMIT, type Database, ROLLBACK } from '../../db/database.js';
-import { DatabaseError, failedWith, isContention } from '../../db/failure.js';
-import type { Sql } from '../../db/sql.js';
+import { type Database, ROLLBACK } from '../../db/database.js';
+import { DatabaseError } from '../../db/failure.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
-import { flushStatements } from '../../store/heartbeat.js';
-import type { CommitId } from '../../store/outbox.js';
 import type { Context } from '../context.js';
-import type { PendingCommand } from '../queue/call.js';
 import type { Batch } from '../queue/job.js';
 import { fenceCommitsInDoubt } from '../recovery/in-doubt.js';
 import { CachedStrategy } from './cached.js';
@@ -15,8 +11,9 @@ import { Deferral } from './deferral.js';
 import { ItemCache } from './item-cache.js';
 import { LockedStrategy } from './locked.js';
 import { OptimisticStrategy } from './optimistic.js';
+import { Plan } from './plan.js';
 import { Speculation } from './speculation.js';
-import type { CommitStrategy, Decided, Start, Transaction } from './strategy.js';
+import type { CommitStrategy, Start, Transaction } from './strategy.js';
 import { addWhereabouts, hasUnknownSku } from './whereabouts.js';
 
 export interface RunOptions extends Omit<Start, 'statements'> {
@@ -27,15 +24,6 @@ export interface RunOptions extends Omit<Start, 'statements'> {
 /** A batch starts again each time that it learns of rows to lock. This often, its deductions keep changing under it. */
 const STARTS_MAX = 12;
 
-/** A batch that is decided, and ready to be committed. */
-interface Plan {
-  transaction: Transaction;
-  unit: UnitOfWork;
-  decided: Decided<PendingCommand>;
-  commit: CommitId;
-  statements: Sql[];
-}
-
 /** The plan of the next batch, made from what the commit in flight will leave. */
 interface PlanAhead {
   batch: Batch;
@@ -43,6 +31,19 @@ interface PlanAhead {
   plan: Plan;
   /** It holds only if that commit succeeded, and nothing else has touched the remembered items. */
   generation: number;
+}
+
+/** The next batch, where it was sent right behind the commit in flight. */
+interface SentAhead {
+  batch: Batch;
+  done: Promise<Deferral>;
+}
+
+/** The connection that a batch runs on, and the way to the next batch. */
+interface Turn {
+  database: Database;
+  connection: Connection;
+  takeAhead: RunOptions['takeAhead'];
 }
 
 /** Carries one batch through one transaction: lock, read, decide, write, commit, answer. */
@@ -53,6 +54,7 @@ export class Committer {
   private readonly locked: LockedStrategy;
   private readonly optimistic: OptimisticStrategy;
   private ahead: PlanAhead | undefined;
+  private sent: SentAhead | undefined;
   /** The faster ways, in the order in which they are offered a batch. */
   private readonly shortcuts: CommitStrategy[];
 
@@ -68,9 +70,25 @@ export class Committer {
   }
 
   /** Settles the batch's commands, but for those that must wait. Throws, with none settled, if the database fails. */
-  run(database: Database, batch: Batch, options: RunOptions): Promise<Deferral> {
+  run(database: Database, batch: Batch, { takeAhead, ...waits }: RunOptions): Promise<Deferral> {
+    const { sent } = this;
+    if (sent?.batch !== batch) return this.inTurn(database, takeAhead, (turn) => this.carry(turn, batch, waits));
+    this.sent = undefined;
+    return sent.done;
+  }
+
+  /** Such a batch must be given to `run`, which tells how it ended. */
+  hasSent(batch: Batch): boolean {
+    return this.sent?.batch === batch;
+  }
+
+  private inTurn(
+    database: Database,
+    takeAhead: Turn['takeAhead'],
+    work: (turn: Turn) => Promise<Deferral>,
+  ): Promise<Deferral> {
     return database.session((connection) =>
-      this.carry(connection, batch, options).catch((error: unknown) => {
+      work({ database, connection, takeAhead }).catch((error: unknown) => {
         this.speculation.forget();
         this.itemCache.forget();
         this.ahead = undefined;
@@ -79,13 +97,20 @@ export class Committer {
     );
   }
 
-  private async carry(connection: Connection, batch: Batch, { takeAhead, ...waits }: RunOptions): Promise<Deferral> {
+  private async carry(turn: Turn, batch: Batch, waits: Omit<Start, 'statements'>): Promise<Deferral> {
+    const { connection } = turn;
     const { store } = this.context;
+    const commit = (plan: Plan): Promise<void> =>
+      this.land(
+        turn,
+        plan,
+        plan.send(this.context, (statements) => connection.run(statements)),
+      );
     if (this.upkeepWrites !== this.context.upkeepWrites) this.itemCache.forget();
     this.upkeepWrites = this.context.upkeepWrites;
     const ready = this.planMadeAhead(connection, batch);
     if (ready) {
-      await this.commit(connection, ready, takeAhead);
+      await commit(ready);
       return new Deferral(batch);
     }
     await fenceCommitsInDoubt(connection, store, batch.entries);
@@ -96,8 +121,8 @@ export class Committer {
       const transaction = await (begun ?? this.locked.begin(connection, batch.entries, start));
       const deferral = new Deferral(batch);
       const plan = await this.plan(connection, transaction, deferral);
-      if (!plan || isAbandoned(plan)) continue;
-      await this.commit(connection, plan, takeAhead);
+      if (!plan || plan.isAbandoned) continue;
+      await commit(plan);
       return deferral;
     }
     throw new DatabaseError('conflict', 'the rows that the batch must lock kept changing');
@@ -114,19 +139,20 @@ export class Committer {
       if (hasUnknownSku(decided)) await addWhereabouts(connection, store, decided);
       const commit = nextCommitId(unit.nowMs);
       const statements = await transaction.statements(unit, decided, commit);
-      return statements && { transaction, unit, decided, commit, statements };
+      return statements && new Plan(transaction, unit, decided, commit, statements);
     }
   }
 
-  private tryPlanAhead(connection: Connection, committing: UnitOfWork, batch: Batch | undefined): void {
+  private tryPlanAhead(turn: Turn, committing: UnitOfWork): void {
     try {
-      this.planAhead(connection, committing, batch);
+      this.planAhead(turn, committing);
     } catch {
       // The batch is planned again when its turn comes, and the same error then reaches recovery.
     }
   }
 
-  private planAhead(connection: Connection, committing: UnitOfWork, batch: Batch | undefined): void {
+  private planAhead({ database, connection, takeAhead }: Turn, committing: UnitOfWork): void {
+    const batch = takeAhead?.();
     if (!batch || batch.entries.some(({ unfenced }) => unfenced)) return;
     const { store, nextCommitId } = this.context;
     const transaction = this.optimistic.beginAfter(committing, connection, batch.entries, {
@@ -138,9 +164,20 @@ export class Committer {
     // A refusal may need reads, and the connection is busy.
     if (!decided?.every(([, outcome]) => 'ok' in outcome && outcome.ok) || !transaction.accepts(unit, decided)) return;
     const commit = nextCommitId(unit.nowMs);
-    const plan = { transaction, unit, decided, commit, statements: transaction.statements(unit, decided, commit) };
+    const plan = new Plan(transaction, unit, decided, commit, transaction.statements(unit, decided, commit));
     for (const statement of plan.statements) statement.encoded(store.dialect.encoder);
-    this.ahead = { batch, connection, plan, generation: this.itemCache.generation + 1 };
+    // A batch that is sent must have the lane's one connection next, since its transaction may be left open.
+    if (!connection.runBehind || database.isAwaited) {
+      this.ahead = { batch, connection, plan, generation: this.itemCache.generation + 1 };
+      return;
+    }
+    const committed = plan.send(this.context, connection.runBehind);
+    const done = this.inTurn(database, takeAhead, (turn) =>
+      this.land(turn, plan, committed).then(() => new Deferral(batch)),
+    );
+    // A failure is heard in the batch's turn.
+    void Promise.allSettled([committed, done]);
+    this.sent = { batch, done };
   }
 
   private planMadeAhead(connection: Connection, batch: Batch): Plan | undefined {
@@ -148,27 +185,16 @@ export class Committer {
     if (ahead?.batch !== batch) return undefined;
     this.ahead = undefined;
     const holds = ahead.connection === connection && ahead.generation === this.itemCache.generation;
-    return holds && !isAbandoned(ahead.plan) ? ahead.plan : undefined;
+    return holds && !ahead.plan.isAbandoned ? ahead.plan : undefined;
   }
 
-  private async commit(connection: Connection, plan: Plan, takeAhead: RunOptions['takeAhead']): Promise<void> {
-    const { transaction, unit, decided, commit } = plan;
-    const { store, totals, verifier } = this.context;
-    const writes = plan.statements.length > 0;
-    const statements = !writes && decided.some(isReplay) ? flushStatements(store) : plan.statements;
-    for (const [entry] of decided) entry.committing(commit);
+  /** Waits for a plan's commit, and answers its callers. */
+  private async land(turn: Turn, { transaction, unit, decided }: Plan, committed: Promise<void>): Promise<void> {
+    const { totals, verifier } = this.context;
     // By the next turn, the callers of the batch before have been answered, and have sent their next commands.
-    const overlap =
-      transaction.unverified && takeAhead && setImmediate(() => this.tryPlanAhead(connection, unit, takeAhead()));
+    const overlap = transaction.unverified && turn.takeAhead && setImmediate(() => this.tryPlanAhead(turn, unit));
     try {
-      await connection.run([...statements, COMMIT]);
-    } catch (error) {
-      const beforeCommit = error instanceof DatabaseError && (error.statementsRun ?? Infinity) < statements.length;
-      if (beforeCommit || isContention(error) || !writes) for (const [entry] of decided) entry.notCommitted();
-      if (failedWith(error, 'duplicate')) verifier.doubt(transaction.locks);
-      // The check of remembered rows has no error of its own. If the cause was another, the next try will meet it.
-      const stale = transaction.unverified && beforeCommit && failedWith(error, 'bad_value', 'other');
-      throw stale ? new DatabaseError('conflict', 'another writer has changed an item') : error;
+      await committed;
     } finally {
       if (overlap) clearImmediate(overlap);
     }
@@ -187,12 +213,4 @@ export class Committer {
     if (this.ahead) setImmediate(answer);
     else answer();
   }
-}
-
-/** A caller who has been told meanwhile that nothing was done must not be proved wrong. */
-const isAbandoned = ({ decided }: Plan): boolean => decided.some(([entry]) => entry.outcome);
-
-/** A user's command that succeeds with no write rests on an earlier commit, which may not be on disk yet. */
-function isReplay([{ command }, outcome]: Decided[number]): boolean {
-  return 'ok' in outcome && outcome.ok && command.type !== 'fold' && command.type !== 'expire';
 }

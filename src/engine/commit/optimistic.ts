@@ -39,7 +39,7 @@ export class OptimisticStrategy implements CommitStrategy {
     }));
   }
 
-  /** Starts from the items as a commit that is in flight will leave them. Nothing is sent until that commit has succeeded. */
+  /** Starts from the items as a commit that is in flight will leave them. It must not land unless they are so. */
   beginAfter(
     committing: UnitOfWork,
     connection: Connection,

@@ -78,7 +78,8 @@ export class Scheduler {
     const { pools, logger } = this.context;
     const startedMs = performance.now();
     try {
-      if (lane === this.main && this.blocked.size > 0 && (await this.divert(lane, batch.jobs, this.blocked))) return;
+      const mayDivert = lane === this.main && this.blocked.size > 0 && !this.committer.hasSent(batch);
+      if (mayDivert && (await this.divert(lane, batch.jobs, this.blocked))) return;
       const waits = {
         first: this.awaited(lane, batch),
         patient: lane === this.retryLane && batch.entries.length === 1,

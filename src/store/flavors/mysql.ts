@@ -25,13 +25,10 @@ const STATEMENT_ROWS_MAX = 1000;
 const JOINED_LIMIT = `group_concat_max_len = ${2 ** 22}`;
 
 const textsOf = perTable((table) => {
-  const { columns, keyLength, variedIndex, mutable } = table;
+  const { columns, variedIndex, mutable } = table;
   return {
     columns: columns.join(', '),
     sharedKey: keyColumns(table).flatMap((column, index) => (index === variedIndex ? [] : [{ column, index }])),
-    contents: sql.raw(
-      columns.map((column, index) => (index < keyLength ? column : `IFNULL(${column}, '')`)).join(', '),
-    ),
     update: `ON DUPLICATE KEY UPDATE ${mutable.map((column) => `${column} = VALUES(${column})`).join(', ')}`,
   };
 });
@@ -102,14 +99,13 @@ export const mysql: Flavor = {
     const locking = sql.raw(lock ? LOCKS[lock.mode] : '');
     return sql`${sql.raw(start)} FROM ${table.id} FORCE INDEX (PRIMARY) WHERE ${matching(table, keys)} ${limit} ${locking}`;
   },
-  // MySQL puts a time limit on a plain SELECT only, so the check is a statement of its own. Plain SQL cannot raise an
-  // error, but one more than the highest integer overflows.
+  // A locked row counts as changed, which spares the server a timer. Plain SQL cannot raise an error, but one more than
+  // the highest integer overflows.
   lockUnchanged(items, rows) {
-    const contents = rows.map((row) => row.join('\n'));
+    const contents = rows.map((row) => row.filter((cell) => cell !== null).join('\n'));
     return [
-      sql`${sql.raw(limitedSelect(rows.length))}
-        ~0 + (NOT SUM(CONCAT_WS(x'0a', ${textsOf(items).contents}) IN ${sql.tuples([contents])}) <=> ${rows.length})
-        INTO @checked FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE`,
+      sql`SELECT ~0 + (NOT SUM(CONCAT_WS(x'0a', ${sql.raw(textsOf(items).columns)}) IN ${sql.tuples([contents])}) <=> ${rows.length})
+        INTO @checked FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE SKIP LOCKED`,
     ];
   },
   insert: (table, rows) => inserts(table, rows, ''),
