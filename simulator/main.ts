@@ -13,6 +13,7 @@ const ROTA: Scenario[] = [
   'rush',
   'checkouts',
   'locked-id',
+  'hold-rush',
   ...Array(4).fill(['mixed', 'mixed', 'checkouts']).flat(),
 ];
 

@@ -43,6 +43,8 @@ before(Intake.prototype, 'enqueue', (_intake, commands: Command[]) => {
 
 before(Plan.prototype, 'send', ({ transaction, unit, decided, commit }) => {
   round?.world.tally.paths.add(transaction.unverified ? 'a commit from remembered rows' : 'a commit under locks');
+  if (transaction.unverified && decided.some(([{ command }]) => command.type === 'confirm'))
+    round?.world.tally.paths.add('a commit from remembered holds');
   round?.checker.claims.set(commit.id, {
     nowMs: unit.nowMs,
     decided: decided.map(([{ command }, outcome]) => ({

@@ -89,7 +89,7 @@ function* lockUnchanged(transaction: Transaction, table: Table, remembered: Cell
   for (const cells of remembered) {
     const row = transaction.read(table.name, keyOf(table, cells));
     if (table.columns.some((column, at) => row?.[column] !== cells[at]))
-      throw new DatabaseError('bad_value', 'another writer changed an item');
+      throw new DatabaseError('bad_value', 'another writer changed a row');
   }
   return { rows: [], matched: 0 };
 }

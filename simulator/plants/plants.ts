@@ -53,6 +53,12 @@ export const PLANTS: Plant[] = [
     patches: [['engine/commit/optimistic.js', '...remembered.check', '...(committing ? [] : remembered.check)']],
   },
   {
+    name: 'a remembered hold that is not checked',
+    rule: 'false answer',
+    scenario: 'hold-rush',
+    patches: [['engine/commit/item-cache.js', ', ...ofHolds]', ']']],
+  },
+  {
     name: 'no row lock',
     rule: 'chain',
     // Without the lock the ledger's primary key still turns the loser back, so that goes too.

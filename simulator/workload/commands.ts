@@ -42,9 +42,14 @@ export class Commands {
     return { type: 'configure', id: this.newId(), lines };
   }
 
-  /** A plain sale of one of the first items, as in a rush. */
-  sale(items: number): Command {
-    return this.order({ lines: [{ ...ITEMS[this.random.whole(0, items - 1)], quantity: 1 } as Line] });
+  /** A plain sale or hold of one of the first items, as in a rush. */
+  sale(items: number, holdSeconds?: number): Command {
+    return this.order({ lines: [{ ...ITEMS[this.random.whole(0, items - 1)], quantity: 1 } as Line], holdSeconds });
+  }
+
+  /** Restarts a hold, which moves no item. */
+  extension({ id: deductionId }: Command): Command {
+    return { type: 'amend', id: this.newId(), deductionId, holdSeconds: 3 };
   }
 
   /** A hold and its confirmation, to be sent without waiting in between. */

@@ -1,4 +1,5 @@
 // The kinds of round. Each draws its own sizes and fault rates, since a bug may show only when other faults are rare.
+import type { Command } from '../checker/model.js';
 import { lockFromOutside } from '../cluster/faults.js';
 import type { World } from '../world/world.js';
 import { ITEMS } from './commands.js';
@@ -60,6 +61,29 @@ async function rush(world: World): Promise<void> {
   await shop.recover();
 }
 
+/** Waves of holds through one process, which settles them from memory, while a rival extends some and moves no item. */
+async function holdRush(world: World): Promise<void> {
+  const { random, clock } = world;
+  const shop = new Shop(world, 2);
+  const { cluster, callers, commands } = shop;
+  await shop.deliver(random.whole(100, 400));
+  cluster.network.rates = { commit: random.delay(0.002, 0.02), largeCommit: 0.2, other: 0.002, delayMs: 300 };
+  void shop.storm(random.delay(300, 3000), 300);
+  const send = (command: Command, place = 0): Promise<void> => callers.persist([command], place);
+  const wave = async (): Promise<void> => {
+    for (let left = random.whole(16, 28); left > 0; left--) await send(commands.sale(2));
+    const holds = Array.from({ length: random.whole(50, 56) }, () => commands.sale(2, random.pick([2, 5, 5])));
+    await Promise.all(holds.map((hold) => send(hold)));
+    await clock.sleep(random.delay(0.05, 1500));
+    const extending = random.chance(0.5) ? send(commands.extension(random.pick(holds)), 1) : undefined;
+    if (random.chance(0.5)) await extending;
+    const settle = ({ id }: Command): Promise<void> => send({ type: random.pick(['confirm', 'cancel']), id });
+    await Promise.all([extending, ...[...holds, ...random.some(holds, 3)].map(settle)]);
+  };
+  await shop.trade(random.whole(300, 600), [wave]);
+  await shop.recover();
+}
+
 /** Holds whose confirmations do not wait for an answer, while many commits are in doubt. */
 async function checkouts(world: World): Promise<void> {
   const { random, clock } = world;
@@ -92,5 +116,5 @@ async function lockedId(world: World): Promise<void> {
   await shop.recover();
 }
 
-export const SCENARIOS = { mixed: mixedTrade, rush, checkouts, 'locked-id': lockedId };
+export const SCENARIOS = { mixed: mixedTrade, rush, 'hold-rush': holdRush, checkouts, 'locked-id': lockedId };
 export type Scenario = keyof typeof SCENARIOS;

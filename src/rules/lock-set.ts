@@ -17,9 +17,9 @@ export class LockSet {
   readonly changes = new Map<string, [kind: string, id: string]>();
   readonly versions = new Map<string, [item: ItemKey, version: number]>();
 
-  /** Returns, steps and past versions are never needed without an id. */
-  get onlyItems(): boolean {
-    return this.owned.size + this.deductionIds.size + this.changes.size === 0;
+  /** Past versions are never needed without a change. */
+  get onlyItemsAndDeductions(): boolean {
+    return this.owned.size + this.returns.size + this.steps.size + this.changes.size === 0;
   }
 
   addLines(lines: readonly ItemKey[], owner: string | null = null): void {

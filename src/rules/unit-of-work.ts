@@ -13,6 +13,12 @@ import type {
 
 export const stepKey = (deductionId: string, kind: string, id: string): string => `${deductionId}\0${kind}\0${id}`;
 
+/** Details are never edited in place, so the two share them. */
+export const copyOf = (deduction: DeductionRecord): DeductionRecord => ({
+  ...deduction,
+  lines: deduction.lines.map((line) => ({ ...line })),
+});
+
 /** Everything that one transaction has read, and what its commands then changed. */
 export class UnitOfWork {
   readonly items = new Map<string, ItemRecord>();
@@ -121,9 +127,7 @@ export class UnitOfWork {
 
   /** Call before changing any field or line of a deduction. */
   edit(deduction: DeductionRecord): void {
-    if (!this.changedDeductions.has(deduction)) {
-      this.changedDeductions.set(deduction, { ...deduction, lines: deduction.lines.map((line) => ({ ...line })) });
-    }
+    if (!this.changedDeductions.has(deduction)) this.changedDeductions.set(deduction, copyOf(deduction));
     deduction.changedMs = this.nowMs;
   }
 

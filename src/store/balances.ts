@@ -1,18 +1,11 @@
 // The columns of an item that a sale changes. A batch over many items is spared sending and setting the others.
 import type { ItemRecord } from '../rules/records.js';
-import { type Cells, perTable, type Table } from './tables.js';
+import { type Cells, onlyColumns, perTable } from './tables.js';
 
 /** MySQL and SQLite update by an insert, so this has every column that lacks a default. */
 const COLUMNS = ['sku', 'location', 'available', 'held', 'version', 'issued', 'last_count_version', 'latest_ms'];
 
-export const balancesOf = perTable(
-  (items): Table => ({
-    ...items,
-    columns: COLUMNS,
-    types: items.types.filter((_, index) => COLUMNS.includes(items.columns[index] as string)),
-    mutable: COLUMNS.slice(items.keyLength),
-  }),
-);
+export const balancesOf = perTable((items) => onlyColumns(items, COLUMNS));
 
 export function balanceCells(item: ItemRecord): Cells {
   const { sku, location, available, held, version, issued, countedVersion, latestMs } = item;

@@ -5,8 +5,8 @@ import type { CorruptError } from '../rules/errors.js';
 import type { JournalRecord } from '../rules/fold.js';
 import { type ItemKey, pairKey } from '../rules/keys.js';
 import type { LockSet } from '../rules/lock-set.js';
-import type { ItemRecord } from '../rules/records.js';
-import { stepKey, UnitOfWork } from '../rules/unit-of-work.js';
+import type { DeductionRecord, ItemRecord } from '../rules/records.js';
+import { copyOf, stepKey, UnitOfWork } from '../rules/unit-of-work.js';
 import { type Cells, LOCK_WAIT_LONG_MS, LOCK_WAIT_SHORT_MS, type Lock } from './flavors/flavor.js';
 import { loadPastOnHand } from './ledger.js';
 import {
@@ -29,6 +29,8 @@ export type LoadedTable = (typeof LOADED_TABLES)[number];
 /** What one transaction has read. */
 export interface Loaded {
   items: ItemRecord[];
+  /** Deductions that were remembered, and not read. */
+  holds?: DeductionRecord[];
   rows: Partial<Record<LoadedTable, Row[]>>;
   /** By item and version. */
   pastOnHand?: Map<string, number>;
@@ -116,9 +118,10 @@ export async function load(
 }
 
 /** A unit of work of its own each time, since deciding changes it. */
-export function unitOf({ items, rows, pastOnHand, damage, nowMs }: Loaded): UnitOfWork {
+export function unitOf({ items, holds, rows, pastOnHand, damage, nowMs }: Loaded): UnitOfWork {
   const unit = new UnitOfWork(nowMs, pastOnHand);
   for (const item of items) unit.items.set(item.key, { ...item });
+  for (const hold of holds ?? []) unit.deductions.set(hold.id, copyOf(hold));
   for (const row of rows.owners ?? []) {
     const [sku, owner] = [String(row.sku), String(row.owner)];
     unit.owned.set(pairKey(sku, owner), {

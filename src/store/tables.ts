@@ -170,6 +170,14 @@ export function perTable<Made>(make: (table: Table) => Made): (table: Table) => 
   return (table) => made.get(table) ?? (made.set(table, make(table)).get(table) as Made);
 }
 
+/** A table with only these of its columns, which must be in its order and start with its key. */
+export const onlyColumns = (table: Table, columns: string[]): Table => ({
+  ...table,
+  columns,
+  types: table.types.filter((_, index) => columns.includes(table.columns[index] as string)),
+  mutable: table.mutable.filter((column) => columns.includes(column)),
+});
+
 /** By the columns that they keep, a bit for each. */
 const narrowedTables = perTable(() => new Map<number, Table>());
 

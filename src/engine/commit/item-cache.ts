@@ -1,11 +1,14 @@
 import type { Connection } from '../../db/connection.js';
 import type { Sql } from '../../db/sql.js';
 import type { LockSet } from '../../rules/lock-set.js';
-import type { ItemRecord } from '../../rules/records.js';
+import type { DeductionRecord, ItemRecord } from '../../rules/records.js';
+import { isOverdue } from '../../rules/shared/lifecycle.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import { type Loaded, type Locking, load } from '../../store/load.js';
 import { itemCells } from '../../store/records.js';
+import { stampCells, stampsOf } from '../../store/stamps.js';
 import type { Store } from '../../store/store.js';
+import { HoldCache } from './hold-cache.js';
 
 /** After this many batches that found no other writer's work, the next is expected to be the same. */
 const ALONE_BATCHES_MIN = 4;
@@ -30,9 +33,10 @@ export interface Remembered {
   check: Sql[];
 }
 
-/** Remembers the items that this process last wrote, so that they need not be read while nobody else writes. */
+/** Remembers the items and holds that this process last wrote, so that they need not be read while nobody else writes. */
 export class ItemCache {
   private readonly items = new Map<string, ItemRecord>();
+  private readonly holds = new HoldCache();
   /** Rises whenever what is remembered changes. */
   generation = 0;
   private aloneBatches = 0;
@@ -41,21 +45,24 @@ export class ItemCache {
   constructor(private readonly store: Store) {}
 
   /**
-   * All that a batch needs, from memory alone, if it needs only items and this process seems to be the one writer.
+   * All that a batch needs, from memory alone, if this process seems to be the one writer. Adds the holds' items to `locks`.
    * With `committing`, the items are as that unit of work will leave them.
    */
   recall(connection: Connection, locks: LockSet, committing?: UnitOfWork): Remembered | undefined {
-    const { flavor, tables, clock } = this.store;
     const last = this.lastIfAlone(connection);
     const atMs = performance.now();
-    if (!last || !locks.onlyItems || atMs - last.askedAtMs >= CLOCK_AGE_MS_MAX) return undefined;
+    if (!last || !locks.onlyItemsAndDeductions) return undefined;
+    const holds = this.holds.recall(locks.deductionIds, committing);
+    if (!holds) return undefined;
+    for (const { lines } of holds) locks.addLines(lines);
+    const nowMs = this.store.clock?.nowMs ?? last.nowMs + Math.floor(atMs - last.answeredAtMs);
+    // A carried clock lags, by no more than its age. So it cannot tell whether a hold that is nearly due has expired.
+    const nearlyDue = holds.some((hold) => isOverdue(hold, nowMs + CLOCK_AGE_MS_MAX));
+    if (nearlyDue || atMs - last.askedAtMs >= CLOCK_AGE_MS_MAX) return undefined;
     const items = this.known(locks, committing);
     if (items.length < locks.items.size) return undefined;
-    const check = flavor.dataVersion
-      ? [flavor.dataVersion.assert(Number(last.dataVersion))]
-      : flavor.lockUnchanged?.(tables.items, items.map(itemCells));
-    const nowMs = clock?.nowMs ?? last.nowMs + Math.floor(atMs - last.answeredAtMs);
-    return check && { loaded: { items, rows: {}, nowMs }, check };
+    const check = this.checkOf(last, items, holds);
+    return check && { loaded: { items, holds, rows: {}, nowMs }, check };
   }
 
   /** Locks and reads a batch's rows. Where the database can vouch for the remembered items, those are not read. */
@@ -78,6 +85,7 @@ export class ItemCache {
   keep(connection: Connection, unit: UnitOfWork): void {
     this.generation++;
     if (this.last?.connection !== connection) return;
+    this.holds.keep(unit);
     if (this.items.size > ITEMS_MAX) this.items.clear();
     for (const item of unit.items.values()) {
       item.stored = true;
@@ -89,7 +97,17 @@ export class ItemCache {
   forget(): void {
     this.generation++;
     this.items.clear();
+    this.holds.forget();
     this.aloneBatches = 0;
+  }
+
+  private checkOf({ dataVersion }: Reading, items: ItemRecord[], holds: DeductionRecord[]): Sql[] | undefined {
+    const { flavor, tables } = this.store;
+    if (flavor.dataVersion) return [flavor.dataVersion.assert(Number(dataVersion))];
+    if (!flavor.lockUnchanged) return undefined;
+    // A hold can change without moving an item: it may be extended, or lose its owner.
+    const ofHolds = holds.length > 0 ? flavor.lockUnchanged(stampsOf(tables.deductions), holds.map(stampCells)) : [];
+    return [...flavor.lockUnchanged(tables.items, items.map(itemCells)), ...ofHolds];
   }
 
   private lastIfAlone(connection: Connection): Reading | undefined {

@@ -38,7 +38,7 @@ export class Plan {
       if (failedWith(error, 'duplicate')) verifier.doubt(transaction.locks);
       // The check of remembered rows has no error of its own. If the cause was another, the next try will meet it.
       const stale = transaction.unverified && beforeCommit && failedWith(error, 'bad_value', 'other');
-      throw stale ? new DatabaseError('conflict', 'another writer has changed an item') : error;
+      throw stale ? new DatabaseError('conflict', 'another writer has changed a row') : error;
     }
   }
 }

@@ -41,8 +41,8 @@ export interface Flavor {
     /** Fails if the data version is no longer this one. */
     assert(version: number): Sql;
   };
-  /** Locks items as `select` does, with the short wait, and fails unless their rows are exactly these. */
-  readonly lockUnchanged?: (items: Table, rows: Cells[]) => Sql[];
+  /** Locks rows as `select` does, with the short wait at most, and fails unless they are exactly these. */
+  readonly lockUnchanged?: (table: Table, rows: Cells[]) => Sql[];
 
   readonly columnTypes: Record<ColumnType, string>;
   readonly tableOptions: string;

@@ -101,11 +101,11 @@ export const mysql: Flavor = {
   },
   // A locked row counts as changed, which spares the server a timer. Plain SQL cannot raise an error, but one more than
   // the highest integer overflows.
-  lockUnchanged(items, rows) {
+  lockUnchanged(table, rows) {
     const contents = rows.map((row) => row.filter((cell) => cell !== null).join('\n'));
     return [
-      sql`SELECT ~0 + (NOT SUM(CONCAT_WS(x'0a', ${sql.raw(textsOf(items).columns)}) IN ${sql.tuples([contents])}) <=> ${rows.length})
-        INTO @checked FROM ${items.id} FORCE INDEX (PRIMARY) WHERE ${matching(items, rows)} FOR UPDATE SKIP LOCKED`,
+      sql`SELECT ~0 + (NOT SUM(CONCAT_WS(x'0a', ${sql.raw(textsOf(table).columns)}) IN ${sql.tuples([contents])}) <=> ${rows.length})
+        INTO @checked FROM ${table.id} FORCE INDEX (PRIMARY) WHERE ${matching(table, rows)} FOR UPDATE SKIP LOCKED`,
     ];
   },
   insert: (table, rows) => inserts(table, rows, ''),

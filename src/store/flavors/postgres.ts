@@ -100,10 +100,10 @@ export const postgres: Flavor = {
     return lock ? sql`${plain} ${inKeyOrder(table)} ${sql.raw(LOCKS[lock.mode])}`.prepared() : plain;
   },
   // Plain SQL cannot raise an error, so the check casts a sentence to a number. The sentence is what the server logs.
-  lockUnchanged: (items, rows) => [
+  lockUnchanged: (table, rows) => [
     sql`SELECT (CASE count(*) FILTER (WHERE same) WHEN ${rows.length} THEN '0'
-      ELSE 'harmless: another writer changed an item, and lastunit reads it again' END)::integer
-      FROM (${lockAndCompare(items, rows)}) AS locked`.prepared(),
+      ELSE 'harmless: another writer changed a row, and lastunit reads it again' END)::integer
+      FROM (${lockAndCompare(table, rows)}) AS locked`.prepared(),
   ],
   insert: (table, rows) => [insert(table, rows)],
   update: (table, rows) => [update(table, rows)],
