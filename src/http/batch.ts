@@ -75,11 +75,13 @@ async function answerAll({ stock, respond }: RouteContext, batch: Batch, reply: 
 /** Sends results as they come, so that a command that waits for a lock does not hold back the answers of the rest. */
 function answerEach({ stock, respond }: RouteContext, batch: Batch, reply: FastifyReply): Promise<void> {
   const { commands, options, denial, record } = batch;
-  const run = async (command: unknown): Promise<BatchEntry> => {
+  const run = (command: unknown): Promise<BatchEntry> => {
     if (!operationOf(command))
-      return (await stock.batch({ commands: [command as BatchCommand] })).results[0] as BatchEntry;
+      return stock.batch({ commands: [command as BatchCommand] }).then(({ results }) => results[0] as BatchEntry);
+    const denied = denial(command);
+    if (denied) return Promise.resolve(denied);
     const { type, ...request } = command as BatchCommand;
-    return denial(command) ?? (await stock[type](request as never, options));
+    return stock[type](request as never, options);
   };
   return new Promise((resolve) => {
     let line = { indexes: [] as number[], results: [] as BatchEntry[] };

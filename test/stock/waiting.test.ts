@@ -87,6 +87,14 @@ describe.each(databaseKinds)('waiting commands on %s', (kind) => {
     expect(await shop.available('X')).toBe(97);
   });
 
+  test('a long deadline passes while an earlier call with a longer one still waits', async () => {
+    const { order, release } = await withHeldX(kind, { deadlineMs: 600_000 });
+    const patient = order('patient');
+    expect(await order('late', { deadlineMs: 5000 })).toMatchObject({ code: 'unavailable' });
+    await release();
+    expect(await patient).toMatchObject(DONE);
+  });
+
   test('close finishes what was accepted, and takes nothing more', async () => {
     const { url, stock, shop, order, stalled, release } = await withHeldX(kind);
     const accepted = atOnce(20, (n) => order(`o${n}`));

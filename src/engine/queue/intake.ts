@@ -9,8 +9,9 @@ import { ABORTED, checkOptions, LATE, watch } from './deadline.js';
 import { Job } from './job.js';
 import { OpenCalls } from './open-calls.js';
 
-/** Calls with the default deadline share one timer, which is this coarse. */
+/** Calls with the default deadline or a long one share one timer, which is this coarse. */
 const TICK_MS = 50;
+const SHARED_DEADLINE_MS_MIN = 5000;
 /** How long the engine's own commands wait. They are asked for again as long as they are needed. */
 const CHORE_DEADLINE_MS = 2000;
 
@@ -105,14 +106,19 @@ export class Intake {
   }
 
   private enqueue(commands: Command[], options: CallOptions | undefined, answer: (call: Call) => void): void {
-    const deadlineAtMs = options?.deadlineMs === undefined ? performance.now() + this.context.deadlineMs : Infinity;
+    const { deadlineMs, signal } = options ?? {};
+    const ownTimer = deadlineMs !== undefined && deadlineMs < SHARED_DEADLINE_MS_MIN;
+    const deadlineAtMs = ownTimer ? Infinity : performance.now() + (deadlineMs ?? this.context.deadlineMs);
     const call = new Call(commands, deadlineAtMs, () => {
       this.calls.delete(call);
       this.waiting -= commands.length;
       if (!this.calls.first) this.onEmpty?.();
       answer(call);
     });
-    if (options) call.unwatch = watch(options, (why) => call.giveUp(this.givingUp(why, options.signal?.reason)));
+    if (ownTimer || signal) {
+      const watched = { deadlineMs: ownTimer ? deadlineMs : undefined, signal };
+      call.unwatch = watch(watched, (why) => call.giveUp(this.givingUp(why, signal?.reason)));
+    }
     this.calls.add(call);
     this.waiting += commands.length;
     this.scheduler.main.push(new Job(call.entries));
@@ -127,10 +133,8 @@ export class Intake {
   private expireCalls(): void {
     const nowMs = performance.now();
     let givingUp: GivingUp | undefined;
-    // The calls that have this kind of deadline are in its order.
     for (let call = this.calls.first, next = call?.later; call; call = next, next = call?.later) {
-      if (call.deadlineAtMs === Infinity) continue;
-      if (call.deadlineAtMs > nowMs) break;
+      if (call.deadlineAtMs > nowMs) continue;
       givingUp ??= this.givingUp(LATE);
       call.giveUp(givingUp);
     }
