@@ -41,6 +41,21 @@ describe.each(databaseKinds)('a remembered hold on %s', (kind) => {
     await expectSound(stock);
   });
 
+  test.each(['confirm', 'cancel'])('answers %s with what is stored, whatever its kind', async (verb) => {
+    const { stock, shop, rival } = await site();
+    const kinds = [{ shipLater: true }, { from: ['north', ''], split: 'never' }, { metadata: { note: 'é\n"' } }];
+    for (const [n, more] of kinds.entries()) {
+      const id = `it's é ${n}`;
+      const held = await shop.take(id, { X: 2, Y: 1 }, { holdSeconds: 3600, ...more });
+      held.deduction.lines[0].quantity = 99;
+      const { deduction } = await shop[verb]({ id });
+      expect(deduction.lines).toMatchObject([{ quantity: 2 }, { quantity: 1 }]);
+      expect(await rival.shop.getDeduction({ id })).toMatchObject(deduction);
+    }
+    expect(stock.stats().retries).toBe(0);
+    await expectSound(stock);
+  });
+
   test.each(['another process', 'the same process'])('is confirmed as %s has extended it', async (who) => {
     const { url, stock, shop, rival } = await site();
     await shop.hold('cart', { X: 1 });
