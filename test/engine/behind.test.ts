@@ -51,8 +51,10 @@ describe.each(databaseKinds)('on %s', (kind) => {
     expect(await stock.get({ sku: 'X' })).toMatchObject({ available: 1000 - 3 * 119 });
     await expectSound(stock);
   });
+});
 
-  test.runIf(kind === 'postgres')('two batches in flight are each sold once when their connection dies', async () => {
+describe.each(databaseKinds.filter((kind) => kind === 'postgres'))('on %s', (kind) => {
+  test('two batches in flight are each sold once when their connection dies', async () => {
     const { url, stock, shop } = await stocked(kind, { X: 1000 });
     const hang = SLEEP_AND_RAISE.replace(
       /PERFORM.*poison';/,

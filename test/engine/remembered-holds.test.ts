@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { atOnce, DONE, outcome, refused, tally } from '../behaviour/shop.js';
-import { databaseKinds, runSql, startProxy } from '../servers/index.js';
+import { databaseKinds, runSql, serverKinds, startProxy } from '../servers/index.js';
 import { expectSound, freshUrl, open } from '../stock/fixture.js';
 
 async function calm(shop) {
@@ -17,29 +17,6 @@ describe.each(databaseKinds)('a remembered hold on %s', (kind) => {
     await calm(own.shop);
     return { ...own, rival };
   }
-
-  test.runIf(kind !== 'sqlite')('is confirmed or cancelled in one round trip', async () => {
-    const proxy = await startProxy(await freshUrl(kind));
-    onTestFinished(() => proxy.close());
-    const { stock, shop } = await open(proxy.url);
-    await shop.fill({ X: 1000, Y: 1000 });
-    await calm(shop);
-    let requests = 0;
-    proxy.onRequest = () => requests++;
-    for (const verb of ['confirm', 'cancel']) {
-      // Background work, and a new reading of the clock, add requests now and then.
-      let fewest = Infinity;
-      for (let n = 0; n < 20 && fewest > 1; n++) {
-        await shop.hold(`${verb}-${n}`, { X: 1, Y: 2 });
-        requests = 0;
-        expect(await shop[verb]({ id: `${verb}-${n}` })).toMatchObject(DONE);
-        fewest = Math.min(fewest, requests);
-      }
-      expect(fewest).toBe(1);
-    }
-    expect(await shop.item('Y')).toMatchObject({ held: 0 });
-    await expectSound(stock);
-  });
 
   test.each(['confirm', 'cancel'])('answers %s with what is stored, whatever its kind', async (verb) => {
     const { stock, shop, rival } = await site();
@@ -97,25 +74,47 @@ describe.each(databaseKinds)('a remembered hold on %s', (kind) => {
     expect(await shop.item('X')).toMatchObject({ available: 880, held: 50 });
     await expectSound(stock);
   });
+});
 
-  test.runIf(kind !== 'sqlite')(
-    "expires by the database's clock, though the last reading of it came late",
-    async () => {
-      const proxy = await startProxy(await freshUrl(kind));
-      onTestFinished(() => proxy.close());
-      const { shop } = await open(proxy.url);
-      await shop.fill({ X: 1000, Y: 1000 });
-      await calm(shop);
-      const { deduction } = await shop.hold('cart', { X: 1 }, 1);
-      const dueMs = Date.parse(deduction.expiresAt);
-      await sleep(dueMs - 300 - Date.now());
-      // The process stalls between asking for the clock and hearing it, until the hold is overdue.
-      proxy.onRequest = () => {
-        proxy.onRequest = undefined;
-        setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, dueMs + 50 - Date.now()));
-      };
-      await shop.fill({ X: 1 });
-      expect(outcome(await shop.confirm({ id: 'cart' }))).toBe('expired');
-    },
-  );
+describe.each(serverKinds)('a remembered hold on %s, seen on the wire', (kind) => {
+  test('is confirmed or cancelled in one round trip', async () => {
+    const proxy = await startProxy(await freshUrl(kind));
+    onTestFinished(() => proxy.close());
+    const { stock, shop } = await open(proxy.url);
+    await shop.fill({ X: 1000, Y: 1000 });
+    await calm(shop);
+    let requests = 0;
+    proxy.onRequest = () => requests++;
+    for (const verb of ['confirm', 'cancel']) {
+      // Background work, and a new reading of the clock, add requests now and then.
+      let fewest = Infinity;
+      for (let n = 0; n < 20 && fewest > 1; n++) {
+        await shop.hold(`${verb}-${n}`, { X: 1, Y: 2 });
+        requests = 0;
+        expect(await shop[verb]({ id: `${verb}-${n}` })).toMatchObject(DONE);
+        fewest = Math.min(fewest, requests);
+      }
+      expect(fewest).toBe(1);
+    }
+    expect(await shop.item('Y')).toMatchObject({ held: 0 });
+    await expectSound(stock);
+  });
+
+  test("expires by the database's clock, though the last reading of it came late", async () => {
+    const proxy = await startProxy(await freshUrl(kind));
+    onTestFinished(() => proxy.close());
+    const { shop } = await open(proxy.url);
+    await shop.fill({ X: 1000, Y: 1000 });
+    await calm(shop);
+    const { deduction } = await shop.hold('cart', { X: 1 }, 1);
+    const dueMs = Date.parse(deduction.expiresAt);
+    await sleep(dueMs - 300 - Date.now());
+    // The process stalls between asking for the clock and hearing it, until the hold is overdue.
+    proxy.onRequest = () => {
+      proxy.onRequest = undefined;
+      setImmediate(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, dueMs + 50 - Date.now()));
+    };
+    await shop.fill({ X: 1 });
+    expect(outcome(await shop.confirm({ id: 'cart' }))).toBe('expired');
+  });
 });
