@@ -91,9 +91,10 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     await struck;
     await cluster.nodes[0].kill();
     toNode.cutAll();
-    expect(await answer).toMatchObject({ code: 'outcome_unknown' });
+    const unanswered = await answer;
     await cluster.nodes[0].restart();
 
+    expect(unanswered).toMatchObject({ code: 'outcome_unknown' });
     expect(await recover()).toEqual(verbs);
     expect(await levels()).toEqual([left, left, left, left]);
     expect(await until('the head', () => shop.deduct(order))).toMatchObject({ ok: true, replayed: left === 9 });
