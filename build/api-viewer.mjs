@@ -8,5 +8,5 @@ for (const name of [
   'LICENSE',
   'NOTICE',
 ]) {
-  cpSync(`node_modules/swagger-ui-dist/${name}`, `dist/api-viewer/${name}`);
+  cpSync(new URL(import.meta.resolve(`swagger-ui-dist/${name}`)), `dist/api-viewer/${name}`);
 }

@@ -84,9 +84,10 @@ async function rates(kind: string, fresh: Fresh): Promise<void> {
     const ratios = comparisons.flatMap(([work, baseline = '']) => {
       const theirs = work === name && figures.get(baseline);
       const fields = ['perSecond', 'p50Ms', 'p99Ms'] as const;
-      return theirs
-        ? [`${fields.map((field) => `${(ours[field] / theirs[field]).toFixed(2)}x`).join(', ')} of ${baseline}`]
-        : [];
+      if (!theirs) return [];
+      // TigerBeetle gives whole milliseconds, so its median can be 0.
+      const each = fields.map((field) => (theirs[field] ? `${(ours[field] / theirs[field]).toFixed(2)}x` : '-'));
+      return [`${each.join(', ')} of ${baseline}`];
     });
     row(name, whole(ours.perSecond), ours.p50Ms.toFixed(3), ours.p99Ms.toFixed(1), ratios.join('; '));
     const label = CHARTED[name];
