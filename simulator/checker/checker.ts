@@ -113,7 +113,9 @@ export class Checker {
       if (row && !row.body) this.world.tally.paths.add('a commit in doubt is fenced off');
       if (!claim) continue;
       for (const { attempt, deductionId, answer } of claim.decided) {
-        if (deductionId !== undefined && writes.get('deductions')?.get(deductionId)?.state === 'expired')
+        // Another order that reuses a hold's id leaves the hold alone, so a later command must have released it.
+        const isStranger = attempt?.command.type === 'deduct' && answer.code === 'id_reused';
+        if (deductionId !== undefined && !isStranger && writes.get('deductions')?.get(deductionId)?.state === 'expired')
           this.expireIfDue(deductionId, claim.nowMs);
         if (!attempt) continue;
         attempt.decidedStep = timeline.step;
