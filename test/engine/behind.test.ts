@@ -1,5 +1,9 @@
 // In a rush, a batch is decided from the one that is still committing, and may be sent right behind it.
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test, vi } from 'vitest';
+import { sql } from '../../dist/db/sql.js';
+import { Committer } from '../../dist/engine/commit/committer.js';
+import { Lane } from '../../dist/engine/queue/lane.js';
+import { OverlapTuner } from '../../dist/engine/queue/overlap-tuner.js';
 import { atOnce, outcome } from '../behaviour/shop.js';
 import { databaseKinds, runSql, until } from '../servers/index.js';
 import { ending, expectSound, stocked } from '../stock/fixture.js';
@@ -30,10 +34,16 @@ const POISONS = {
   },
 };
 
-/** Sells 100 at a moment when the engine trusts its memory. The first of them is in the first half. */
-async function wave(shop, first: string) {
+// The tuner would try whole batches too, at moments that depend on the machine's speed.
+beforeEach(() => {
+  vi.spyOn(OverlapTuner.prototype, 'record').mockImplementation(() => {});
+  return () => vi.restoreAllMocks();
+});
+
+/** Sells 100 at a moment when the engine trusts its memory. The first and the last are in different halves. */
+async function wave(shop, first: string, last = `after-${first}-99`) {
   for (let n = 0; n < 20; n++) await shop.take(`calm-${first}-${n}`, { X: 1 });
-  return atOnce(100, (n) => ending(shop.take(n === 0 ? first : `after-${first}-${n}`, { X: 1 })));
+  return atOnce(100, (n) => ending(shop.take(n === 0 ? first : n === 99 ? last : `after-${first}-${n}`, { X: 1 })));
 }
 
 describe.each(databaseKinds)('on %s', (kind) => {
@@ -69,4 +79,29 @@ describe.each(databaseKinds.filter((kind) => kind === 'postgres'))('on %s', (kin
     expect(await stock.get({ sku: 'X' })).toMatchObject({ available: 880 });
     await expectSound(stock);
   });
+});
+
+// SQLite has one writer, so the feed and its followers wait for the connection that the batches use.
+test('a write that waits for the connection does not land in a failed batch that was decided ahead', async () => {
+  const { url, stock, shop } = await stocked('sqlite', { X: 1000 });
+  // A wave is halved only if the commit before it was slow enough to overlap.
+  const slow = `CREATE TRIGGER slow AFTER INSERT ON lastunit_deductions
+    WHEN NEW.id LIKE 'slow%' OR NEW.id LIKE 'calm-%-19' BEGIN SELECT ${BUSY}; END`;
+  await runSql(url, 'CREATE TABLE notes (n INTEGER)', slow, ...POISONS.sqlite.open);
+  const runs = vi.spyOn(Committer.prototype, 'run');
+  const { takeAhead } = Lane.prototype;
+  let written;
+  vi.spyOn(Lane.prototype, 'takeAhead').mockImplementation(function () {
+    const batch = takeAhead.call(this);
+    const [database] = runs.mock.lastCall;
+    if (batch) written ??= database.run([sql`INSERT INTO notes VALUES (1)`]);
+    return batch;
+  });
+  // A batch that reads the clock anew overlaps nothing.
+  let waves = 0;
+  for (; !written && waves < 8; waves++) await wave(shop, `slow${waves}`, `poison${waves}`);
+  expect(await written).toHaveLength(1);
+  expect(await runSql(url, 'SELECT n FROM notes')).toEqual([{ n: 1 }]);
+  expect(await stock.get({ sku: 'X' })).toMatchObject({ available: 1000 - waves * 119 });
+  await expectSound(stock);
 });
