@@ -9,8 +9,12 @@ import { brokerOf } from './kafkajs/index.js';
 
 /** Under a broker's default limit for one batch, even if all of it goes to one partition. */
 const SEND_BYTES_MAX = 900_000;
-/** A request costs both sides far more than a message does, so a steady flow is gathered for this long. */
-const SEND_EVERY_MS = 10;
+/**
+ * A request costs both sides far more than a message does, so a steady flow is gathered: sends start this many times
+ * their own duration apart. A busy machine thus gets fewer requests, and one with time to spare a shorter lag.
+ */
+const SEND_SPACING = 4;
+const SEND_SPACING_MS_MAX = 10;
 const RECORD_OVERHEAD_BYTES = 20;
 
 /** Under the new key alone, the end of the old one would be compacted away by the row's next change. */
@@ -52,11 +56,13 @@ export async function withPublisher(
   try {
     await persist(() => producer.connect());
     await work(async (events) => {
-      const gathered = sleep(SEND_EVERY_MS);
+      const startMs = performance.now();
       for (const messages of sends(events.flatMap(oneForEachKey).map((event) => writeDebezium(plan, event)))) {
         await persist(() => producer.send(topic, messages));
       }
-      await gathered;
+      const tookMs = performance.now() - startMs;
+      const restMs = Math.min(tookMs * SEND_SPACING, SEND_SPACING_MS_MAX) - tookMs;
+      if (restMs > 0) await sleep(restMs);
     });
   } finally {
     await producer.close();
