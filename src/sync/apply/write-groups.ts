@@ -1,4 +1,6 @@
+import { query } from '../../db/connection.js';
 import { failedWith, messageOf } from '../../db/failure.js';
+import { ENGINE_HAS_NO_SAVEPOINTS } from '../../db/mysql-failure.js';
 import { sql } from '../../db/sql.js';
 import { keyText } from '../events/ids.js';
 import type { Gathering } from '../store/gathering.js';
@@ -24,6 +26,7 @@ type Write = Wanted & { group: LockedGroup };
 /** The part of a batch that follows its images: lock the groups, derive them and write the target. */
 export class GroupWriter {
   private readonly failures = new Map<LockedGroup, string>();
+  private hasSavepoints = true;
 
   constructor(
     private readonly store: Store,
@@ -97,12 +100,16 @@ export class GroupWriter {
 
   /** Writes the rows together. If the target refuses, halves them until each refusal stands alone. */
   private async writeOrSplit(writes: readonly Write[], again = false): Promise<number> {
-    await this.connection.later.run([sql`SAVEPOINT lastunit_sync`]);
+    if (this.hasSavepoints) await this.connection.later.run([sql`SAVEPOINT lastunit_sync`]);
     try {
       return await this.target.write(this.connection, writes);
     } catch (error) {
       if (!failedWith(error, 'bad_value', 'duplicate', 'misconfigured', 'other')) throw error;
-      await this.connection.run([sql`ROLLBACK TO SAVEPOINT lastunit_sync`, sql`RELEASE SAVEPOINT lastunit_sync`]);
+      if (this.hasSavepoints && error.code === ENGINE_HAS_NO_SAVEPOINTS) {
+        this.hasSavepoints = false;
+        return this.writeOrSplit(writes, again);
+      }
+      await this.recoverFrom(error);
       const half = writes.length >> 1;
       if (half > 0)
         return (await this.writeOrSplit(writes.slice(0, half))) + (await this.writeOrSplit(writes.slice(half)));
@@ -111,5 +118,15 @@ export class GroupWriter {
       for (const { group } of writes) this.failures.set(group, `The target refused the row: ${error.message}`);
       return 0;
     }
+  }
+
+  /** Throws if the failure took the transaction with it. Rows that were written before it are right, so they may stay. */
+  private async recoverFrom(failure: unknown): Promise<void> {
+    if (this.hasSavepoints) {
+      await this.connection.run([sql`ROLLBACK TO SAVEPOINT lastunit_sync`, sql`RELEASE SAVEPOINT lastunit_sync`]);
+      return;
+    }
+    const { rows } = await query(this.connection, sql`SELECT @@in_transaction AS alive`);
+    if (Number(rows[0]?.alive) !== 1) throw failure;
   }
 }
