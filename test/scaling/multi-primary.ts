@@ -18,13 +18,14 @@ export const galeraProgram = debianProgram('Galera', 'galera-4', '/usr/lib/galer
 type StartNode = (
   cluster: string,
   address: string,
+  more: string[],
   first?: { url: string; address: string },
 ) => Promise<DatabaseServer>;
 
 const hasRow = (url: string, query: string) => until(query, async () => (await runSql(url, query)).length > 0);
 
 /** The node claims the cluster's present state, which is still empty, so that nothing has to be copied to it. */
-const startGaleraNode: StartNode = async (cluster, address, first) => {
+const startGaleraNode: StartNode = async (cluster, address, more, first) => {
   const [last] = first ? await runSql(first.url, "SHOW STATUS LIKE 'wsrep_last_committed'") : [];
   const state = `version: 2.1\nuuid: ${cluster}\nseqno: ${last?.Value ?? 0}\nsafe_to_bootstrap: 1\n`;
   const options = `gmcast.listen_addr=tcp://${address};ist.recv_addr=127.0.0.1:${await freePort()};gcache.size=32M`;
@@ -33,6 +34,7 @@ const startGaleraNode: StartNode = async (cluster, address, first) => {
       ...['--wsrep-on=ON', `--wsrep-provider=${pathOf(galeraProgram)}`, `--wsrep-provider-options=${options}`],
       ...[`--wsrep-cluster-address=gcomm://${first?.address ?? ''}`, `--wsrep-node-address=${address}`],
       ...['--wsrep-sst-method=skip', '--binlog-format=ROW', '--innodb-autoinc-lock-mode=2'],
+      ...more,
     ],
     prepare: ({ dataDir }) => writeFile(join(dataDir, 'grastate.dat'), state),
   });
@@ -40,7 +42,7 @@ const startGaleraNode: StartNode = async (cluster, address, first) => {
   return node;
 };
 
-const startGroupNode: StartNode = async (cluster, address, first) => {
+const startGroupNode: StartNode = async (cluster, address, more, first) => {
   const group = [
     ...[`group-name=${cluster}`, `local-address=${address}`, `group-seeds=${first?.address ?? address}`],
     ...['start-on-boot=OFF', 'single-primary-mode=OFF', 'enforce-update-everywhere-checks=ON'],
@@ -51,6 +53,7 @@ const startGroupNode: StartNode = async (cluster, address, first) => {
       ...[`--server-id=${address.split(':')[1]}`, '--log-bin=binlog', '--relay-log=relay', '--report-host=127.0.0.1'],
       ...['--gtid-mode=ON', '--enforce-gtid-consistency', '--plugin-load-add=group_replication.so'],
       ...group.map((setting) => `--loose-group-replication-${setting}`),
+      ...more,
     ],
   });
   await runSql(node.url, "START GROUP_REPLICATION USER = 'root'");
@@ -61,14 +64,19 @@ const startGroupNode: StartNode = async (cluster, address, first) => {
 
 export type MultiPrimary = Awaited<ReturnType<typeof startMultiPrimary>>;
 
-/** Galera on MariaDB, and Group Replication on MySQL. */
-export async function startMultiPrimary(kind: 'mariadb' | 'mysql', count: number) {
+/** Galera on MariaDB, and Group Replication on MySQL. `argsOf` gives a node's own settings, by its index. */
+export async function startMultiPrimary(
+  kind: 'mariadb' | 'mysql',
+  count: number,
+  argsOf: (index: number) => string[] = () => [],
+) {
   const startNode = kind === 'mariadb' ? startGaleraNode : startGroupNode;
   const freeAddress = async (): Promise<string> => `127.0.0.1:${await freePort()}`;
   const [cluster, address] = [randomUUID(), await freeAddress()];
-  const first = await startNode(cluster, address);
+  const first = await startNode(cluster, address, argsOf(0));
   const nodes = [first];
-  while (nodes.length < count) nodes.push(await startNode(cluster, await freeAddress(), { url: first.url, address }));
+  while (nodes.length < count)
+    nodes.push(await startNode(cluster, await freeAddress(), argsOf(nodes.length), { url: first.url, address }));
   return {
     nodes,
     /** A new database's URL on each node. */

@@ -1,18 +1,18 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { runSql, serverKinds } from '../servers/index.js';
-import { BINLOG_SERVERS, ROUTING, routesBySql, routesConfig, routesIn, slot, startSource } from './fixtures.js';
+import {
+  BINLOG_SERVERS,
+  REPLICATE,
+  ROUTING,
+  routesBySql,
+  routesConfig,
+  routesIn,
+  slot,
+  startSource,
+  WITH_GTIDS,
+} from './fixtures.js';
 import { eventually, following, newSource, newTarget, open } from './session.js';
 
-const WITH_GTIDS = {
-  mariadb: ['--log-slave-updates'],
-  mysql: ['--gtid-mode=ON', '--enforce-gtid-consistency'],
-};
-const REPLICATE = {
-  mariadb: (port: number) =>
-    `CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = 'root', MASTER_SSL = 0, MASTER_USE_GTID = slave_pos`,
-  mysql: (port: number) =>
-    `CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = ${port}, SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1`,
-};
 const MARK_UNSURE = `UPDATE lastunit_sync_checkpoints
   SET checkpoint = json_set(checkpoint, '$.unsure', json('true')) WHERE id LIKE '%/'`;
 const UNSURE = "SELECT id FROM lastunit_sync_checkpoints WHERE checkpoint LIKE '%unsure%'";

@@ -31,11 +31,22 @@ export const routesConfig = (url: string, more: object = {}): any => ({
   ...more,
 });
 
-const BINLOG = ['--log-bin=binlog', '--server-id=1', '--binlog-format=ROW', '--binlog-row-metadata=FULL'];
+export const BINLOG = ['--log-bin=binlog', '--server-id=1', '--binlog-format=ROW', '--binlog-row-metadata=FULL'];
 const LOGICAL = ['--wal_level=logical', '--max_replication_slots=40', '--max_wal_senders=40'];
 
 export const startSource = (kind: ServerKind, args: string[] = [], newer = false) =>
   startDatabase(kind, { args: [...(kind === 'postgres' ? LOGICAL : BINLOG), ...args], newer });
+
+export const WITH_GTIDS = {
+  mariadb: ['--log-slave-updates'],
+  mysql: ['--gtid-mode=ON', '--enforce-gtid-consistency'],
+};
+export const REPLICATE = {
+  mariadb: (port: number) =>
+    `CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = 'root', MASTER_SSL = 0, MASTER_USE_GTID = slave_pos`,
+  mysql: (port: number) =>
+    `CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = ${port}, SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1`,
+};
 
 export const BINLOG_SERVERS = [
   { name: 'MariaDB 10.11', kind: 'mariadb', newer: false },

@@ -3,7 +3,7 @@ import { query } from '../../../db/connection.js';
 import { sql } from '../../../db/sql.js';
 import type { Checkpoint } from '../../store/state.js';
 import type { Course } from '../source.js';
-import { binlogFiles, hasGtids, type Server, texts } from './server.js';
+import { binlogFiles, hasGtids, isGalera, logsReplicated, type Server, texts } from './server.js';
 
 /** Whether the server has run every transaction that was captured. */
 async function hasRun({ database, isMariaDb }: Server, gtids: string): Promise<boolean> {
@@ -21,9 +21,9 @@ async function courseOnSuccessor(source: Server, checkpoint: Checkpoint): Promis
   const { server, gtids, prepared, snapshotDone } = checkpoint;
   const change = `the source is now another server (${source.server}, and was ${server})`;
   if (!gtids || !hasGtids(source)) return { gap: `${change}, which can be followed only with GTIDs` };
-  if (source.settings.get('log_slave_updates') === 'OFF' || source.settings.get('log_replica_updates') === 'OFF') {
-    return { gap: `${change}, which did not log what it replicated` };
-  }
+  if (!logsReplicated(source)) return { gap: `${change}, which did not log what it replicated` };
+  // Even with wsrep_gtid_mode, MariaDB promises the same GTID on every node only in most cases.
+  if (source.isMariaDb && isGalera(source)) return { gap: `${change}, and Galera's nodes may differ in their GTIDs` };
   if (!(await hasRun(source, gtids))) return { gap: `${change}, which lacks transactions that were captured` };
   // The server itself refuses if it has purged a transaction that comes after these.
   return {

@@ -12,12 +12,14 @@ import { courseFrom } from './course.js';
 import { trackGtids } from './gtids.js';
 import { binlogFiles, binlogStatus, describeServer, hasBinlog, type Server } from './server.js';
 import { withSnapshot } from './snapshot.js';
+import { UnloggedReplication } from './unlogged-replication.js';
 
 /** Where the target shares the source's server, each save is itself logged, and would call for the next. */
 const IDLE_SAVE_MS = 60_000;
 
 /** MySQL or MariaDB, read by its binlog. */
-export async function openSource({ plan }: Store, { log }: Progress): Promise<Source> {
+export async function openSource(store: Store, { log }: Progress): Promise<Source> {
+  const { plan } = store;
   const database = await openDatabase(sourceUrl(plan), {
     poolSize: 2,
     idleTransactionMs: SNAPSHOT_IDLE_MS,
@@ -26,11 +28,21 @@ export async function openSource({ plan }: Store, { log }: Progress): Promise<So
       void (await connection.run([sql`SET time_zone = '+00:00', lock_wait_timeout = 2`])),
   });
   const describe = (): Promise<Server> => describeServer(database, plan);
+  const unlogged = new UnloggedReplication(store, log);
   return {
     database,
-    check: async (use) => checkServer(await describe(), use === 'capture', log),
+    async check(use) {
+      const source = await describe();
+      await checkServer(source, use === 'capture', log);
+      // Before a repair's snapshot, so that the repair also discards what is found here.
+      if (use === 'resume') await unlogged.look(source);
+    },
     courseFrom: async (checkpoint) => courseFrom(await describe(), checkpoint),
-    withSnapshot: async (_, work) => withSnapshot(await describe(), work),
+    async withSnapshot(begins, work) {
+      const source = await describe();
+      if (begins) await unlogged.look(source);
+      return withSnapshot(source, work);
+    },
     end: async () => (hasBinlog(await describe()) ? binlogStatus(database) : undefined),
     async checkpointAt({ fileNumber, offset }) {
       const source = await describe();
@@ -41,6 +53,7 @@ export async function openSource({ plan }: Store, { log }: Progress): Promise<So
     },
     async follow(generation, checkpoint, signal) {
       const source = await describe();
+      await unlogged.look(source);
       const readBefore = checkpoint.unsure && (await binlogStatus(database));
       const reader = new BinlogEvents(
         source,
@@ -51,7 +64,7 @@ export async function openSource({ plan }: Store, { log }: Progress): Promise<So
         log,
       );
       log.info({ file: checkpoint.file, offset: checkpoint.offset }, 'following the binlog');
-      return { batches: followBinlog(source, reader, signal), idleSaveMs: IDLE_SAVE_MS };
+      return { batches: unlogged.watching(source, followBinlog(source, reader, signal)), idleSaveMs: IDLE_SAVE_MS };
     },
     dropSlot: () => Promise.reject(invalidConfig('source.url', 'is not PostgreSQL, so it has no replication slot')),
   };

@@ -37,7 +37,7 @@ export async function describeServer(database: Database, plan: Plan): Promise<Se
   const [variables, ...described] = await database.run([
     sql`SHOW GLOBAL VARIABLES WHERE variable_name LIKE 'binlog%'
       OR variable_name IN ('log_bin', 'server_id', 'server_uuid', 'version', 'gtid_mode', 'log_slave_updates',
-        'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names')`,
+        'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names', 'wsrep_on')`,
     ...names.map(
       (name) => sql`SELECT column_name, column_type, is_nullable, generation_expression FROM information_schema.columns
         WHERE table_schema = DATABASE() AND table_name = ${name} ORDER BY ordinal_position`,
@@ -65,6 +65,12 @@ export async function describeServer(database: Database, plan: Plan): Promise<Se
 export const hasBinlog = ({ settings }: Server): boolean => settings.get('log_bin') === 'ON';
 
 export const hasGtids = ({ settings, isMariaDb }: Server): boolean => isMariaDb || settings.get('gtid_mode') === 'ON';
+
+export const isGalera = ({ settings }: Server): boolean => settings.get('wsrep_on') === 'ON';
+
+/** Whether the binlog also has what other servers wrote. */
+export const logsReplicated = ({ settings }: Server): boolean =>
+  (settings.get('log_replica_updates') ?? settings.get('log_slave_updates')) !== 'OFF';
 
 /** The binlog's files, the oldest first, each with its length. */
 export async function binlogFiles({ database }: Server): Promise<Coordinates[]> {

@@ -1,0 +1,109 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { galeraProgram, type MultiPrimary, startMultiPrimary } from '../scaling/multi-primary.js';
+import { canRun, runSql, serverKinds, startProxy } from '../servers/index.js';
+import {
+  BINLOG,
+  OUTBOUND,
+  order,
+  ROUTING,
+  route,
+  routesBySql,
+  routesConfig,
+  routesIn,
+  rowsOf,
+  slot,
+} from './fixtures.js';
+import { eventually, following, newTarget, open } from './session.js';
+
+const kinds = serverKinds.filter((kind) => kind === 'mysql' || (kind === 'mariadb' && canRun('Galera', galeraProgram)));
+const insert = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
+
+async function databaseOn(cluster: MultiPrimary, statements: string[]) {
+  const urls = await cluster.createDatabase();
+  const write = async (node: number, ...all: string[]) => {
+    await runSql(urls[node], ...all);
+    const right = await routesBySql(urls[node]);
+    for (const url of urls) await eventually(() => routesBySql(url).catch(String)).toEqual(right);
+  };
+  await write(0, ...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')", ...statements);
+  const target = await newTarget();
+  const reading = (node: number) => open(routesConfig(target, { source: { url: urls[node] } }));
+  const inStep = async () => eventually(() => routesIn(target)).toEqual(await routesBySql(urls[0]));
+  return { urls, write, reading, inStep };
+}
+
+describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) => {
+  let cluster: MultiPrimary;
+  beforeAll(async () => {
+    // The third Galera node has the default, and so logs only its own writes.
+    cluster = await startMultiPrimary(kind, kind === 'mysql' ? 2 : 3, (index) => [
+      ...BINLOG,
+      `--server-id=${index + 1}`,
+      ...(kind === 'mariadb' && index < 2 ? ['--log-slave-updates'] : []),
+    ]);
+  });
+  afterAll(() => cluster?.kill());
+
+  test('as the source gives the writes of every node', async () => {
+    const { write, reading, inStep } = await databaseOn(cluster, [insert(1)]);
+    const sync = await reading(0);
+    await following(sync);
+    await write(1, insert(2), 'DELETE FROM t_route_order WHERE id = 1');
+    await write(0, insert(3));
+    await inStep();
+    expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
+  });
+
+  test('loses nothing in silence when capture moves to another node', async () => {
+    const { urls, write, reading, inStep } = await databaseOn(cluster, []);
+    // A Galera node numbers what it logs by itself, so a write that stays on one sets the two apart.
+    const alone = (...all: string[]) => kind === 'mariadb' && runSql(urls[0], 'SET wsrep_on = OFF', ...all);
+    await alone('CREATE TABLE scratch (id INT)', 'DROP TABLE scratch');
+    const run = await following(await reading(0));
+    await write(0, insert(1));
+    await inStep();
+    await run.stop();
+    await write(0, insert(2), insert(3), insert(4), insert(5));
+
+    const sync = await reading(1);
+    if (kind === 'mariadb') {
+      await expect(sync.run()).rejects.toThrow(/Galera.*--repair/);
+      await sync.verify({ repair: true });
+    }
+    await following(sync);
+    await write(0, insert(6));
+    await inStep();
+    expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
+  });
+
+  if (kind === 'mariadb')
+    test("a node that does not log the others' writes parks a gap", async () => {
+      const { write, reading } = await databaseOn(cluster, []);
+      const sync = await reading(2);
+      await following(sync);
+      await write(0, insert(1));
+      await eventually(async () => (await sync.parked()).items).toMatchObject([
+        { kind: 'gap', reason: expect.stringMatching(/log_slave_updates/) },
+      ]);
+    });
+
+  test.each([
+    ['add to one route', order(2, 1, 'R1', 8), order(3, 2, 'R1', 9), { R1: `North ${slot(8)},${slot(9)}` }],
+    ['meet one new row', order(2, 1, 'R1', 8), order(3, 1, 'R1', 9), { R1: `North ${slot(9)}` }],
+  ])('as the target keeps both changes when appliers on two nodes %s', async (_, first, second, right) => {
+    const urls = await cluster.createDatabase();
+    await runSql(urls[0], ...OUTBOUND);
+    const proxy = await startProxy(urls[0]);
+    onTestFinished(() => proxy.close());
+    const [slow, other] = [await open(routesConfig(proxy.url)), await open(routesConfig(urls[1]))];
+    await other.take(route(1, 'R1'));
+    const frozen = proxy.once(/\bCOMMIT\b/, 'freezeBefore');
+    const overtaken = slow.take(first);
+    await frozen;
+    await other.take(second);
+    await eventually(() => rowsOf(urls[0], 'SELECT 1 FROM t_route_info WHERE version = 2')).toHaveLength(1);
+    proxy.thaw();
+    await overtaken;
+    expect(await routesIn(urls[0])).toEqual(right);
+  });
+});
