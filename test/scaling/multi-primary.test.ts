@@ -154,3 +154,26 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('two %s nodes that both take wri
       },
     );
 });
+
+test.runIf(kinds.includes('mariadb'))(
+  'a write that a Galera node reports as failed when it is cut off, and that the others commit, is called unknown',
+  async () => {
+    const { nodes, createDatabase, kill } = await startMultiPrimary('mariadb', 3);
+    onTestFinished(async () => void (await kill()));
+    const [url, other] = await createDatabase();
+    await runSql(url, 'CREATE TABLE coupons (id INT PRIMARY KEY, stock INT)', 'INSERT INTO coupons VALUES (1, 10)');
+    const rows = await openRows({ url });
+    onTestFinished(() => rows.close());
+    const decrement = () => rows.table({ name: 'coupons', key: 'id' }).decrement(1, { column: 'stock' });
+    await decrement();
+    const signal = (name: string) => nodes.slice(1).map(({ pid }) => process.kill(pid, name));
+    signal('SIGSTOP');
+    const answer = ending(decrement());
+    const waiting = "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'UPDATE%' AND time_ms > 400";
+    await until('the write to be sent', async () => (await runSql(url, waiting)).length > 0);
+    await runSql(url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=1'");
+    signal('SIGCONT');
+    expect(await answer).toMatchObject({ code: 'outcome_unknown' });
+    await expect.poll(() => runSql(other, 'SELECT stock FROM coupons'), { timeout: 60_000 }).toEqual([{ stock: 8 }]);
+  },
+);

@@ -39,6 +39,8 @@ const startGaleraNode: StartNode = async (cluster, address, more, first) => {
     prepare: ({ dataDir }) => writeFile(join(dataDir, 'grastate.dat'), state),
   });
   await hasRow(node.url, "SHOW STATUS WHERE variable_name = 'wsrep_local_state_comment' AND value = 'Synced'");
+  // With `skip`, a node that was cut off never rejoins. A running node cannot use rsync, so it asks only for what it missed.
+  await runSql(node.url, "SET GLOBAL wsrep_sst_method = 'rsync'");
   return node;
 };
 
@@ -56,7 +58,8 @@ const startGroupNode: StartNode = async (cluster, address, more, first) => {
       ...more,
     ],
   });
-  await runSql(node.url, "START GROUP_REPLICATION USER = 'root'");
+  await runSql(node.url, "START GROUP_REPLICATION USER = 'root'", 'SET GLOBAL group_replication_bootstrap_group = OFF');
+  if (first) await runSql(first.url, `SET GLOBAL group_replication_group_seeds = '${address}'`);
   const members = 'performance_schema.replication_group_members';
   await hasRow(node.url, `SELECT 1 FROM ${members} WHERE member_id = @@server_uuid AND member_state = 'ONLINE'`);
   return node;
