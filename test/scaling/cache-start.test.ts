@@ -23,9 +23,9 @@ describe.each(canRun('the cache tier', redisProgram) ? serverKinds.slice(0, 1) :
 
   test.each([
     ['forbids EVAL', without('eval'), /NOPERM.*eval/],
-    ['forbids INFO', without('info'), /can't run this command|NOPERM/],
-    ['forbids HINCRBY', without('hincrby'), /can't run this command|NOPERM/],
-    ['has renamed TIME', ['--rename-command', 'TIME', 'CLOCK'], /Unknown Redis command/],
+    ['forbids INFO', without('info'), /can't run this command|no permissions/],
+    ['forbids HINCRBY', without('hincrby'), /can't run this command|no permissions/],
+    ['has renamed TIME', ['--rename-command', 'TIME', 'CLOCK'], /Unknown (Redis )?command/],
     ['wants another password', ['--requirepass', 'right'], /WRONGPASS/],
   ])('a Redis that %s is refused, with the reason and without the password', async (_, args, reason) => {
     const { port } = await ownRedis(args);
