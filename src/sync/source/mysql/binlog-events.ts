@@ -16,9 +16,10 @@ import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
 import type { Checkpoint } from '../../store/state.js';
 import { Gap } from '../source.js';
+import type { Charsets } from './charsets.js';
 import type { Gtids } from './gtids.js';
 import { type LoggedRowReader, loggedRowReader } from './logged-rows.js';
-import { leaveJsonBinary } from './raw-columns.js';
+import { collationsIn, leaveJsonBinary, leaveTextRaw } from './raw-columns.js';
 import type { Server } from './server.js';
 import { XaTransactions } from './xa.js';
 
@@ -53,6 +54,7 @@ export class BinlogEvents {
     private readonly generation: number,
     private place: Checkpoint,
     private readonly gtids: Gtids,
+    private readonly charsets: Charsets,
     /** How far a run that was cut short may have read. */
     private readBefore: Coordinates | undefined,
     private readonly log: SyncLog,
@@ -158,11 +160,14 @@ export class BinlogEvents {
     // Without names in the event, the client would take today's columns for those of an older row.
     if (!event.columnNames) throw new Gap(`a change to ${tableName} was logged without binlog_row_metadata=FULL`);
     leaveJsonBinary(event);
+    const conversions = leaveTextRaw(event, this.charsets);
     const schemas = event.tableMap[event.tableId]?.columnSchemas ?? [];
-    const signature = schemas.map(({ COLUMN_NAME, COLUMN_TYPE }) => `${COLUMN_NAME}\0${COLUMN_TYPE}`).join('\0');
+    const columns = schemas.map(({ COLUMN_NAME, COLUMN_TYPE }) => `${COLUMN_NAME}\0${COLUMN_TYPE}`);
+    const signature = `${columns.join('\0')}\0${collationsIn(event)}`;
     if (this.tables.get(tableName)?.signature === signature) return;
     const logged = schemas.map(({ COLUMN_NAME: name, COLUMN_TYPE: type }) => ({ name, type }));
-    const read = loggedRowReader(logged, event.primaryKey ?? [], this.source.columns.get(table.name) ?? []);
+    const catalog = this.source.columns.get(table.name) ?? [];
+    const read = loggedRowReader(logged, event.primaryKey ?? [], catalog, conversions);
     this.tables.set(tableName, { signature, table, read });
   }
 

@@ -7,6 +7,7 @@ import type { Store } from '../../store/store.js';
 import { SNAPSHOT_IDLE_MS, type Source, sourceUrl } from '../source.js';
 import { followBinlog } from './binlog.js';
 import { BinlogEvents } from './binlog-events.js';
+import { Charsets } from './charsets.js';
 import { checkServer } from './checks.js';
 import { courseFrom } from './course.js';
 import { trackGtids } from './gtids.js';
@@ -28,6 +29,7 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
       void (await connection.run([sql`SET time_zone = '+00:00', lock_wait_timeout = 2`])),
   });
   const describe = (): Promise<Server> => describeServer(database, plan);
+  const charsets = new Charsets();
   const unlogged = new UnloggedReplication(store, log);
   return {
     database,
@@ -54,12 +56,14 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
     async follow(generation, checkpoint, signal) {
       const source = await describe();
       await unlogged.look(source);
+      await charsets.load(source);
       const readBefore = checkpoint.unsure && (await binlogStatus(database));
       const reader = new BinlogEvents(
         source,
         generation,
         checkpoint,
         await trackGtids(source, checkpoint),
+        charsets,
         readBefore,
         log,
       );

@@ -1,5 +1,6 @@
 import type { Row } from '../../../db/connection.js';
 import type { SourceRow } from '../../config.js';
+import type { Convert } from './charsets.js';
 import type { SourceColumn } from './server.js';
 import { rowNormalizer } from './values.js';
 
@@ -17,6 +18,7 @@ export function loggedRowReader(
   logged: readonly Pick<SourceColumn, 'name' | 'type'>[],
   primaryKey: readonly number[],
   catalog: readonly SourceColumn[],
+  conversions: readonly [column: string, convert: Convert][],
 ): LoggedRowReader {
   const listed = (name: string): SourceColumn | undefined => catalog.find((column) => column.name === name);
   // Versioning that names no columns adds row_start and row_end, and puts the latter at the end of the primary key.
@@ -30,5 +32,9 @@ export function loggedRowReader(
       // The binlog shows MariaDB's UUID as BINARY(16).
       .map(({ name, type }) => ({ name, type: listed(name)?.type === 'uuid' ? 'uuid' : type })),
   );
-  return end === undefined ? normalize : (row) => (NOT_ENDED.test(String(row[end])) ? normalize(row) : undefined);
+  return (row) => {
+    if (end !== undefined && !NOT_ENDED.test(String(row[end]))) return undefined;
+    for (const [name, convert] of conversions) if (typeof row[name] === 'string') row[name] = convert(row[name]);
+    return normalize(row);
+  };
 }

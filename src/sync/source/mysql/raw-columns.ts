@@ -1,6 +1,7 @@
 import type { TableMapEvent } from '@vlasky/zongji';
+import type { Charsets, Convert } from './charsets.js';
 
-// Has the binlog client hand over two types as bytes, since both are logged as a BLOB is. It is pinned for this.
+// Has the binlog client hand over as bytes what it would misread. It is pinned for this.
 
 const [VECTOR, JSON_TYPE, BLOB] = [242, 245, 252];
 /** From a table map's start: the event's header, the table's id and two bytes of flags. */
@@ -21,4 +22,29 @@ export function leaveJsonBinary({ tableMap, tableId }: TableMapEvent): void {
   for (const column of tableMap[tableId]?.columns ?? []) {
     if (column.type === JSON_TYPE) Object.assign(column, { type: BLOB, charset: null });
   }
+}
+
+interface LoggedText {
+  _columnCharsetIds?: (number | undefined)[];
+  _enumSetValues?: (Buffer[] | undefined)[];
+}
+
+export const collationsIn = (event: TableMapEvent): (number | undefined)[] =>
+  (event as LoggedText)._columnCharsetIds ?? [];
+
+/** Gives a conversion for each column that the client will now leave with one character for each byte. */
+export function leaveTextRaw(event: TableMapEvent, charsets: Charsets): [column: string, convert: Convert][] {
+  const [collations, labels = []] = [collationsIn(event), (event as LoggedText)._enumSetValues];
+  const { columns = [], columnSchemas = [] } = event.tableMap[event.tableId] ?? {};
+  return columns.flatMap((column, index): [string, Convert][] => {
+    // The client knows only MySQL's collations, and takes MariaDB's own for UTF-8.
+    const charset = column.charset && charsets.nameOf(collations[index] ?? 0);
+    if (!charset) return [];
+    const convert = charsets.conversionOf(charset);
+    column.charset = convert ? 'binary' : charset;
+    if (!convert) return [];
+    const raw = labels[index]?.map((label) => label.toString('latin1'));
+    if (raw) Object.assign(columnSchemas[index] ?? {}, { ENUM_VALUES: raw, SET_VALUES: raw });
+    return [[column.name, convert]];
+  });
 }

@@ -10,6 +10,8 @@ export interface SourceColumn {
   name: string;
   type: string;
   nullable: boolean;
+  /** Empty unless it holds text. */
+  charset: string;
   /** Whether it is the ROW END of a system-versioned table. */
   endsVersion: boolean;
 }
@@ -39,15 +41,18 @@ export async function describeServer(database: Database, plan: Plan): Promise<Se
       OR variable_name IN ('log_bin', 'server_id', 'server_uuid', 'version', 'gtid_mode', 'log_slave_updates',
         'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names', 'wsrep_on')`,
     ...names.map(
-      (name) => sql`SELECT column_name, column_type, is_nullable, generation_expression FROM information_schema.columns
-        WHERE table_schema = DATABASE() AND table_name = ${name} ORDER BY ordinal_position`,
+      (
+        name,
+      ) => sql`SELECT column_name, column_type, is_nullable, generation_expression, COALESCE(character_set_name, '')
+        FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ${name} ORDER BY ordinal_position`,
     ),
   ]);
   const settings = new Map(texts(variables?.rows ?? []) as [string, string][]);
   const columnsOf = (index: number): SourceColumn[] =>
-    texts(described[index]?.rows ?? []).map(([name = '', type = '', nullable, expression]) => ({
+    texts(described[index]?.rows ?? []).map(([name = '', type = '', nullable, expression, charset = '']) => ({
       name,
       type,
+      charset,
       nullable: nullable === 'YES',
       endsVersion: expression === 'ROW END',
     }));
