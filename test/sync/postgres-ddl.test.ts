@@ -109,15 +109,20 @@ describe.runIf(serverKinds.includes('postgres'))('DDL in a source on PostgreSQL'
     expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
   });
 
-  test('a renamed label is parked where its enum lies within a domain and an array', async () => {
+  test.each([
+    ['a renamed label, in a domain and an array', 'modes', "mode RENAME VALUE 'road' TO 'truck'"],
+    ['a renamed label, in a composite type', 'leg[]', "mode RENAME VALUE 'road' TO 'truck'"],
+    ['a new field of a composite type', 'leg', 'leg ADD ATTRIBUTE hours INT'],
+  ])('%s is parked', async (_, type, change) => {
     const { source, sync, running } = await routesOn(server);
     await runSql(
       source,
-      "CREATE TYPE mode AS ENUM ('road'); CREATE DOMAIN modes AS mode[]; ALTER TABLE t_route ADD modes modes",
+      "CREATE TYPE mode AS ENUM ('road'); CREATE DOMAIN modes AS mode[]; CREATE TYPE leg AS (way mode)",
+      `ALTER TABLE t_route ADD more ${type}`,
     );
     await running();
-    await runSql(source, "ALTER TYPE mode RENAME VALUE 'road' TO 'truck'");
-    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/label/)]);
+    await runSql(source, `ALTER TYPE ${change}`);
+    await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/label.*composite/)]);
   });
 
   test('a column that came and went while sync was stopped leaves no trace', async () => {

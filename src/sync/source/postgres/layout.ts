@@ -30,12 +30,15 @@ interface TableLayout {
 export type Layout = Record<string, TableLayout | undefined>;
 
 const NOTE = 'layout';
+const FIELDS = sql`FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped`;
 
-/** An enum may lie within domains and arrays. */
+/** The labels of enums and the fields of composite types, which may lie within domains, arrays and one another. */
 const labelsIn = (columns: readonly Column[]): Sql => sql`WITH RECURSIVE types (id) AS (
     SELECT unnest(${columns.map(({ typeId }) => typeId)}::oid[])
-    UNION SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM types JOIN pg_type ON oid = id
-  ) SELECT oid || enumlabel::text FROM pg_enum WHERE enumtypid IN (TABLE types) ORDER BY oid`;
+    UNION SELECT unnest(ARRAY[typbasetype, typelem] || ARRAY(SELECT atttypid ${FIELDS})) FROM types JOIN pg_type ON oid = id
+  ) SELECT oid || enumlabel::text FROM pg_enum WHERE enumtypid IN (TABLE types)
+    UNION SELECT oid || ARRAY(SELECT attnum ${FIELDS} ORDER BY 1)::text FROM pg_type
+    WHERE oid IN (TABLE types) AND typtype = 'c' ORDER BY 1`;
 
 /**
  * A publication can name the table, a partition of it, a table that it is a partition of, or the schema of any of them.
@@ -106,7 +109,7 @@ export async function unloggedBetween(
   if (joined.some((each) => now.attached.includes(each)) || (await filledBeforeAttaching(database, table, ids))) {
     return 'a partition was attached with its rows';
   }
-  if (lost('labels')) return 'a label of an enum was renamed';
+  if (lost('labels')) return 'a label of an enum was renamed, or a composite type was altered';
   if (was.logged !== now.logged) return 'it was unlogged for a time';
   if (now.hasHeirs && !was.hasHeirs) return 'another table now inherits from it';
   // A new partition may have been written before the publication came to name it.
