@@ -108,6 +108,8 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
       sql`SET NAMES utf8mb4 COLLATE utf8mb4_general_ci`,
       // With another completion_type, COMMIT would start a transaction that nobody commits, or hang up.
       sql`SET autocommit = 1, completion_type = NO_CHAIN`,
+      // Without it, MariaDB loads an empty table in bulk: it locks all of it, and a duplicate ends the transaction.
+      sql`SET unique_checks = 1`,
       // MySQL has no time-out for idle transactions alone, so this one ends any idle connection.
       sql`SET wait_timeout = ${seconds(settings.idleTransactionMs)},
         innodb_lock_wait_timeout = ${seconds(settings.lockWaitMs)},

@@ -48,6 +48,20 @@ describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('a %s server wi
     });
   });
 
+  test('under unique_checks=0, the first insert into a table does not lock all of it', async () => {
+    await runSql(server.url, 'SET GLOBAL unique_checks = 0, GLOBAL foreign_key_checks = 0');
+    onTestFinished(async () => {
+      await runSql(server.url, 'SET GLOBAL unique_checks = 1, GLOBAL foreign_key_checks = 1');
+    });
+    const database = await openDatabase(await fresh(), { lockWaitMs: 1000 });
+    onTestFinished(() => database.close());
+    await database.run([sql`CREATE TABLE t (id INT PRIMARY KEY)`]);
+    await database.transaction(async (first) => {
+      await first.run([sql`INSERT INTO t VALUES (1)`]);
+      await expect(database.run([sql`INSERT INTO t VALUES (2)`])).resolves.toMatchObject([{ matched: 1 }]);
+    });
+  });
+
   test('under completion_type=CHAIN, a decrement that follows a transaction is committed', async () => {
     const url = await fresh();
     await runSql(url, 'CREATE TABLE t (id INT PRIMARY KEY, n INT)', 'INSERT INTO t VALUES (1, 5)');
