@@ -47,6 +47,8 @@ export interface TargetSettings {
   version?: string;
   /** A column that is set to the database's time with each write. */
   updatedAt?: string;
+  /** Writes times in UTC, as the source gives its own. With `false`, or by default, the target's own zone is kept. */
+  utc?: boolean;
 }
 
 /** The target's columns for one group, or nothing where the group has no row there. */

@@ -17,6 +17,7 @@ import { readState, requireShape } from './store/state.js';
 import { prepareStore, type Store, storeOf } from './store/store.js';
 import type { Summary, Sync, SyncOptions } from './sync.js';
 import { TargetTable } from './target/table.js';
+import { setUpTimes, warnOfZone } from './target/times.js';
 import type { Verdict } from './verify/verify.js';
 
 /** How long an outage is waited out, by work that goes on and by work that somebody waits for. */
@@ -177,11 +178,13 @@ export async function openSync<Table extends string>(
     lockWaitMs: 5000,
     idleTransactionMs: 30_000,
     homeTable: 'lastunit_sync_states',
+    onConnect: (connection, dialect) => setUpTimes(connection, dialect, config.target),
     onWarning: (message) => progress.log.warn({}, message),
   });
   try {
     const store = storeOf(database, plan);
-    await TargetTable.describe(store);
+    const { columns } = await TargetTable.describe(store);
+    await warnOfZone(database, config.target, [...columns.values()], progress.log);
     await prepareStore(store);
     store.stampedSinceMs = await stampedSinceMs(store);
     return new OpenSync(store, progress, options.retryMs ?? RETRY_MS);

@@ -58,7 +58,14 @@ const schema = closed({
     }),
   ),
   canal: Type.Optional(closed({ timeZone: name })),
-  target: closed({ url: name, table: name, key: name, version: Type.Optional(name), updatedAt: Type.Optional(name) }),
+  target: closed({
+    url: name,
+    table: name,
+    key: name,
+    version: Type.Optional(name),
+    updatedAt: Type.Optional(name),
+    utc: Type.Optional(Type.Boolean()),
+  }),
   tables: Type.Record(
     Type.String(),
     closed({

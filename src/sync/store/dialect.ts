@@ -57,8 +57,11 @@ export const STORE_DIALECTS: Record<Dialect['name'], StoreDialect> = {
     bytes: sql`BYTEA`,
     checkAtOnce: [sql`SET CONSTRAINTS ALL IMMEDIATE`],
     forShare: sql`FOR SHARE`,
-    columnsOf: (table) => sql`SELECT attname AS name, format_type(atttypid, atttypmod) AS type FROM pg_attribute
-      WHERE attrelid = to_regclass(quote_ident(${table})) AND attnum > 0 AND NOT attisdropped`,
+    // A domain counts as the type that it is based on.
+    columnsOf: (table) => sql`SELECT attname AS name,
+        CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod) ELSE format_type(atttypid, atttypmod) END AS type
+      FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid
+      WHERE attrelid = to_regclass(quote_ident(${table})) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
     elseColumn: (column) => sql`ELSE ${column}`,
     utcSuffix: '+00',
   },

@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
-import type { Connection } from '../../db/connection.js';
-import { sql } from '../../db/sql.js';
+import { type Connection, query } from '../../db/connection.js';
+import { type Sql, sql } from '../../db/sql.js';
 import type { SourceValue } from '../config.js';
 import type { Group } from '../events/change.js';
 import { rowFromText, rowToText } from '../events/json.js';
 import { chunks, forKeys } from './chunks.js';
-import type { Store } from './store.js';
+import { inScope, type Store } from './store.js';
 
 export interface LockedGroup extends Group {
   /** Rises by one each time that the group is locked. */
@@ -22,6 +22,8 @@ interface GroupRow {
   owned: number;
   parked: number;
 }
+
+const PAGE = 2000;
 
 export const keyToText = (key: SourceValue): string => rowToText({ key });
 export const keyFromText = (text: string): SourceValue => rowFromText(text).key ?? null;
@@ -62,4 +64,15 @@ export async function markGroups(
     ids,
     (chunk) => sql`UPDATE lastunit_sync_groups SET ${sql.id(flag)} = ${Number(value)} WHERE id IN (${sql.join(chunk)})`,
   );
+}
+
+/** Every group that has ever had a row, a page at a time. */
+export async function* scanGroups(store: Store): AsyncGenerator<Group[]> {
+  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
+    const page: Sql = sql`SELECT id, group_key FROM lastunit_sync_groups
+      WHERE ${inScope(store, after)} ORDER BY id LIMIT ${PAGE}`;
+    const { rows } = await query<GroupRow>(store.database, page);
+    if (rows.length > 0) yield rows.map(({ id, group_key }) => ({ id, key: keyFromText(group_key) }));
+    after = rows[PAGE - 1]?.id;
+  }
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { isDeepStrictEqual } from 'node:util';
 import { exactInteger } from '../../db/connection.js';
 import type { Value } from '../../db/sql.js';
@@ -7,7 +8,19 @@ import { parseExact, stringifyExact } from '../events/json.js';
 import { shortTime, unsignedOf } from '../events/values.js';
 import type { StoreDialect } from '../store/dialect.js';
 
-type Kind = 'integer' | 'decimal' | 'float' | 'boolean' | 'bit' | 'json' | 'time' | 'padded' | 'uuid' | 'other';
+type Kind =
+  | 'integer'
+  | 'decimal'
+  | 'float'
+  | 'boolean'
+  | 'bit'
+  | 'json'
+  | 'time'
+  | 'padded'
+  | 'uuid'
+  | 'text'
+  | 'bytes'
+  | 'other';
 
 export interface Column {
   name: string;
@@ -26,7 +39,9 @@ const KINDS: [RegExp, Kind][] = [
   [/^(json|longtext)/i, 'json'],
   [/^(date|time)/i, 'time'],
   [/^char(acter)?\(/i, 'padded'],
-  [/^uuid$/i, 'uuid'],
+  [/^"?uuid"?$/i, 'uuid'],
+  [/^(varchar|character varying|(tiny|medium)?text)\b/i, 'text'],
+  [/^(varbinary|(tiny|medium|long)?blob|bytea)\b/i, 'bytes'],
 ];
 
 export function columnOf({ name, type }: { name: string; type: string }): Column {
@@ -81,13 +96,28 @@ export function valueFor(column: Column, value: unknown, dialect: StoreDialect):
 export function comparable({ kind }: Column, value: unknown): string | null {
   if (value === null) return null;
   if (kind === 'bit' && Buffer.isBuffer(value)) return String(unsignedOf(value));
-  if (value instanceof Uint8Array) return Buffer.from(value).toString('latin1');
+  if (value instanceof Uint8Array) {
+    if (kind !== 'text') return Buffer.from(value).toString('latin1');
+    return Buffer.from(value).toString(isUtf8(value) ? 'utf8' : 'hex');
+  }
   const text = keyText(typeof value === 'boolean' ? Number(value) : value);
   if (kind === 'decimal' || kind === 'float') return plainNumber(text);
+  if (kind === 'bytes') return Buffer.from(text).toString('latin1');
   if (kind === 'time') return shortTime(text);
   if (kind === 'uuid') return text.toLowerCase().replace(/[{}-]/g, '');
   return kind === 'padded' ? text.replace(/ +$/, '') : text;
 }
+
+const ZONE = /(?<=:\d\d(\.\d+)?)(Z|[+-]\d\d(:\d\d){0,2})$/;
+
+/** The same for a key. A time is given without a zone, and is read back in the session's, where it was taken to be. */
+export function comparableKey(column: Column, key: unknown): string | null {
+  const text = comparable(column, key);
+  return column.kind === 'time' && text ? shortTime(text.replace(ZONE, '')).replace(/ 00:00:00$/, '') : text;
+}
+
+/** Whether any key that the column takes is known again when it is read back. Others may be rounded or respelled. */
+export const keepsKeys = ({ kind }: Column): boolean => ['integer', 'uuid', 'text', 'bytes', 'padded'].includes(kind);
 
 /** Milliseconds, reading a time without a zone as UTC. */
 function instant(text: string): number {
@@ -108,10 +138,10 @@ export function storesAs(column: Column, sent: string, stored: string): boolean 
       const rounded = /e/i.test(sent) || (sent.split('.')[1] ?? '').length > scale;
       return stated !== undefined && rounded && gap <= 0.5000001 * 10 ** -scale;
     }
-    case 'time':
-      return (
-        Math.abs(instant(sent) - instant(stored)) < (stored.includes('.') ? 10 ** (3 - Number(stated ?? 3)) : 1000)
-      );
+    case 'time': {
+      const gapMs = Math.abs(instant(sent) - instant(ZONE.test(sent) ? stored : stored.replace(ZONE, '')));
+      return gapMs < (stored.includes('.') ? 10 ** (3 - Number(stated ?? 3)) : 1000);
+    }
     case 'json':
       try {
         return isDeepStrictEqual(parseExact(sent), parseExact(stored));

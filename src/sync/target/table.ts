@@ -1,10 +1,11 @@
 import { type Connection, query, type Row } from '../../db/connection.js';
+import { DatabaseError } from '../../db/failure.js';
 import { type Sql, sql, type Value } from '../../db/sql.js';
 import type { SourceValue } from '../config.js';
 import { invalidConfig } from '../plan.js';
 import { chunks, forKeys } from '../store/chunks.js';
 import type { Store } from '../store/store.js';
-import { type Column, columnOf, comparable, valueFor } from './columns.js';
+import { type Column, columnOf, comparable, comparableKey, keepsKeys, valueFor } from './columns.js';
 
 /** What one row of the target should hold. Without values, it should not exist. */
 export interface Wanted {
@@ -48,7 +49,7 @@ export class TargetTable {
 
   private constructor(
     private readonly store: Store,
-    private readonly columns: ReadonlyMap<string, Column>,
+    readonly columns: ReadonlyMap<string, Column>,
   ) {
     const { table, key, version, updatedAt } = store.plan.config.target;
     const setting = (field: string, name: string): Column => {
@@ -134,6 +135,7 @@ export class TargetTable {
       await connection.run([sql`DELETE FROM ${this.table} WHERE ${this.among(run)}`]);
     for (const [columns, run] of alike(updated)) await connection.run([this.update(columns, run)]);
     for (const [columns, run] of alike(inserted)) await connection.run([this.insert(columns, run)]);
+    if (inserted.length > 0 && !keepsKeys(this.keyColumn)) await this.requireFound(connection, inserted);
     return deleted.length + updated.length + inserted.length;
   }
 
@@ -149,7 +151,27 @@ export class TargetTable {
   }
 
   keyText(key: unknown): string | null {
-    return comparable(this.keyColumn, key);
+    return comparableKey(this.keyColumn, key);
+  }
+
+  /** The `keyText` of a group's row. */
+  keyTextOf(groupKey: SourceValue): string | null {
+    try {
+      return this.keyText(valueFor(this.keyColumn, groupKey, this.store.dialect));
+    } catch {
+      return null;
+    }
+  }
+
+  /** A row that is not found again by its key would miss its updates and its delete. */
+  private async requireFound(connection: Connection, inserted: readonly Wanted[]): Promise<void> {
+    const stored = await this.read(connection, inserted, sql``);
+    if (inserted.every(stored)) return;
+    const { name, type } = this.keyColumn;
+    throw new DatabaseError(
+      'bad_value',
+      `${name} is ${type}, and does not keep this key as it is. Give it the type of groupBy`,
+    );
   }
 
   private among(rows: readonly Wanted[]): Sql {

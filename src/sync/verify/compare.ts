@@ -10,6 +10,7 @@ import { keyText } from '../events/ids.js';
 import { rowFromText } from '../events/json.js';
 import { orderOf } from '../events/order.js';
 import type { Position } from '../events/position.js';
+import { scanGroups } from '../store/groups.js';
 import { groupsNewerThan, readImages, type StoredImage, scanImages } from '../store/images.js';
 import type { Store } from '../store/store.js';
 import { comparable, storesAs } from '../target/columns.js';
@@ -27,8 +28,8 @@ const EXAMPLES_MAX = 100;
 
 const shown = (text: string | null): string => JSON.stringify(text?.slice(0, 200) ?? null);
 
-/** Spells a key for the spool, which cannot hold every character. */
-export const spooledKey = (target: TargetTable, key: unknown): string => JSON.stringify(target.keyText(key));
+/** Spells the key of a group's row for the spool, which cannot hold every character. */
+export const spooledKey = (target: TargetTable, { key }: Group): string => JSON.stringify(target.keyTextOf(key));
 
 function imageProblem(row: SpooledRow, image: StoredImage | undefined): string | undefined {
   if (!image?.text) return 'is missing';
@@ -76,7 +77,7 @@ export class Comparison {
 
   async run(): Promise<this> {
     for await (const groups of this.spool.groups('source_groups')) await this.compareGroups(groups);
-    for await (const keys of this.target.scanKeys()) await this.findStrayRows(keys);
+    await this.findStrayRows();
     for await (const rows of this.spool.rows()) await this.compareImages(rows);
     for await (const images of scanImages(this.store)) {
       const strays = await this.spool.lacking('row', images, ({ id }) => id);
@@ -136,10 +137,22 @@ export class Comparison {
     await this.noteGroups(problems, (group) => members.get(group.id)?.ids() ?? []);
   }
 
-  private async findStrayRows(keys: readonly SourceValue[]): Promise<void> {
-    const strays = await this.spool.lacking('target key', keys, (key) => spooledKey(this.target, key));
-    const groups = strays.flatMap((key) => groupOf(this.store.plan, key) ?? []);
-    await this.noteGroups(new Map(groups.map((group) => [group, 'has no rows in the source'])), () => []);
+  private async findStrayRows(): Promise<void> {
+    const { store, target, spool } = this;
+    const spooled = (key: SourceValue): string => JSON.stringify(target.keyText(key));
+    let count = 0;
+    await spool.forgetStrays();
+    for await (const keys of target.scanKeys()) {
+      const strays = await spool.lacking('target key', keys, spooled);
+      await spool.addStrays(strays.map((key) => [spooled(key), groupOf(store.plan, key) as Group]));
+      count += strays.length;
+    }
+    if (count === 0) return;
+    // The target may spell a key otherwise than the source does. Only the true group can show that the row is a new one.
+    for await (const groups of scanGroups(store)) await spool.claimStrays(groups, (group) => spooledKey(target, group));
+    for await (const groups of spool.groups('stray_groups')) {
+      await this.noteGroups(new Map(groups.map((group) => [group, 'has no rows in the source'])), () => []);
+    }
   }
 
   /** Reads the images after the target: a change that the target showed is then sure to be seen in them. */

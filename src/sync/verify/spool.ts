@@ -40,6 +40,7 @@ export class Spool {
       sql`CREATE TABLE source_groups (id TEXT PRIMARY KEY, group_key TEXT NOT NULL, target_key TEXT)`,
       sql`CREATE INDEX source_groups_target ON source_groups (target_key)`,
       sql`CREATE TABLE wrong_groups (id TEXT PRIMARY KEY, group_key TEXT NOT NULL)`,
+      sql`CREATE TABLE stray_groups (target_key TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, group_key TEXT NOT NULL)`,
     ]);
     return new Spool(folder, database);
   }
@@ -64,11 +65,32 @@ export class Spool {
     );
   }
 
+  forgetStrays(): Promise<unknown> {
+    return this.database.run([sql`DELETE FROM stray_groups`]);
+  }
+
+  /** Notes rows of the target that the source has no group for, each with the group that its key seems to name. */
+  addStrays(strays: readonly [targetKey: string, group: Group][]): Promise<void> {
+    return this.insert(
+      'stray_groups',
+      strays.map(([targetKey, { id, key }]) => [targetKey, id, keyToText(key)]),
+    );
+  }
+
+  /** Where one of these groups has a stray's key, it is that stray's group. */
+  async claimStrays(groups: readonly Group[], targetKey: (group: Group) => string): Promise<void> {
+    const rows = groups.map((group) => [targetKey(group), group.id, keyToText(group.key)]);
+    await this.database.run([
+      sql`UPDATE OR REPLACE stray_groups SET id = column2, group_key = column3
+        FROM (VALUES ${sql.tuples(rows)}) WHERE target_key = column1`,
+    ]);
+  }
+
   rows(): AsyncGenerator<SpooledRow[]> {
     return this.pages(ROWS, PAGE_ROWS);
   }
 
-  async *groups(table: 'source_groups' | 'wrong_groups'): AsyncGenerator<Group[]> {
+  async *groups(table: 'source_groups' | 'stray_groups' | 'wrong_groups'): AsyncGenerator<Group[]> {
     const select = sql`SELECT id, group_key FROM ${sql.id(table)}`;
     for await (const page of this.pages<{ id: string; group_key: string }>(select, PAGE_GROUPS)) {
       yield page.map(({ id, group_key }) => ({ id, key: keyFromText(group_key) }));

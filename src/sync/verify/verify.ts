@@ -82,7 +82,7 @@ function snapshotChanges(plan: Plan, event: RowEvent): Change[] {
 }
 
 async function spooled(source: Source, plan: Plan, target: TargetTable, begins: boolean): Promise<[Spool, Snapshot]> {
-  const targetKey = ({ key }: Group): string => spooledKey(target, key);
+  const targetKey = (group: Group): string => spooledKey(target, group);
   const spool = await Spool.open();
   const fill = async (snapshot: Snapshot): Promise<[Spool, Snapshot]> => {
     for await (const { table, rows } of snapshot.chunks()) {
