@@ -43,6 +43,7 @@ export async function startDebezium(urlsByPrefix: Record<string, string>, broker
     listeners: `http://127.0.0.1:${await freePort()}`,
     'key.converter': 'org.apache.kafka.connect.json.JsonConverter',
     'value.converter': 'org.apache.kafka.connect.json.JsonConverter',
+    'value.converter.replace.null.with.default': false,
     'offset.storage.file.filename': join(dir, 'offsets'),
     'plugin.discovery': 'service_load',
   });

@@ -68,6 +68,7 @@ export const MYSQL_COLUMNS: Column[] = [
   ['TIME(3)', "'-00:00:00.5'", '-00:00:00.5'],
   ['DATE', "'1000-01-01'", '1000-01-01'],
   ['DATETIME', "'9999-12-31 23:59:59'", '9999-12-31 23:59:59'],
+  ['INT DEFAULT 7', 'NULL', null],
 ];
 
 const POSTGRES_COLUMNS: Column[] = [
@@ -94,7 +95,7 @@ const POSTGRES_COLUMNS: Column[] = [
   ['JSONB', `'{"a": [1.50, 9007199254740993]}'`, '{"a":[1.5,9007199254740993]}'],
   ['TEXT[]', `ARRAY['a,b', NULL, '"']`, '["a,b",null,"\\""]'],
   ['BIGINT[]', 'ARRAY[1, 9007199254740993]', '[1,9007199254740993]'],
-  ['INT', 'NULL', null],
+  ['INT DEFAULT 7', 'NULL', null],
 ];
 
 /** The table `typed`, with these columns. */
