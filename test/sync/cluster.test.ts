@@ -54,6 +54,19 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) 
     expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
   });
 
+  test('as the source gives a snapshot while another node writes', async () => {
+    const { urls } = await databaseOn(cluster, [insert(1)]);
+    const [proxy, target] = [await startProxy(urls[0]), await newTarget()];
+    const sync = await open(routesConfig(target, { source: { url: proxy.url } }));
+    onTestFinished(() => proxy.close());
+    const beginning = proxy.once(/CONSISTENT SNAPSHOT/, 'freezeBefore');
+    sync.start('run');
+    await beginning;
+    await runSql(urls[1], insert(2));
+    proxy.thaw();
+    await eventually(() => routesIn(target)).toEqual(await routesBySql(urls[1]));
+  });
+
   test('loses nothing in silence when capture moves to another node', async () => {
     const { urls, write, reading, inStep } = await databaseOn(cluster, []);
     // A Galera node numbers what it logs by itself, so a write that stays on one sets the two apart.

@@ -6,7 +6,7 @@ import type { SourceRow } from '../../config.js';
 import type { Coordinates } from '../../events/position.js';
 import type { TablePlan } from '../../plan.js';
 import { CHUNK_ROWS, type Snapshot } from '../source.js';
-import { binlogStatus, hasBinlog, hasGtids, type Server, type SourceColumn, texts } from './server.js';
+import { binlogStatus, hasBinlog, hasGtids, isGalera, type Server, type SourceColumn, texts } from './server.js';
 import { rowNormalizer, selecting } from './values.js';
 
 const PRIVILEGE_MISSING = 1227;
@@ -25,6 +25,11 @@ async function beginOnMariaDb({ database }: Server, connection: Connection): Pro
 function beginOnMySql(source: Server, connection: Connection): Promise<Place> {
   const { database, plan } = source;
   return database.session(async (locker) => {
+    // A cluster's node cannot catch up with the others under this lock, so waiting for that would never end.
+    const atOnce = isGalera(source)
+      ? sql`SET wsrep_sync_wait = 0`
+      : sql`/*!80014 SET group_replication_consistency = EVENTUAL */`;
+    await Promise.all([locker.run([atOnce]), connection.run([atOnce])]);
     await locker.run([sql`FLUSH TABLES WITH READ LOCK`]).catch((error: unknown) => {
       // Hosted servers allow no global lock.
       if (!(error instanceof DatabaseError) || ![PRIVILEGE_MISSING, 1045].includes(error.code as number)) throw error;
