@@ -5,11 +5,15 @@ import { type Sql, sql, type Value } from '../../../db/sql.js';
 import type { SourceRow } from '../../config.js';
 import type { Coordinates } from '../../events/position.js';
 import type { TablePlan } from '../../plan.js';
-import { CHUNK_ROWS, type Snapshot } from '../source.js';
+import { CHUNK_ROWS, SNAPSHOT_IDLE_MS, type Snapshot } from '../source.js';
 import { binlogStatus, hasBinlog, hasGtids, isGalera, type Server, type SourceColumn, texts } from './server.js';
 import { rowNormalizer, selecting } from './values.js';
 
 const PRIVILEGE_MISSING = 1227;
+/** A process that stalls with the source's writes held loses its lock after this long. */
+const LOCK_IDLE_MS = 5000;
+
+const idleFor = (ms: number): Sql => sql`SET wait_timeout = ${ms / 1000}`;
 
 type Place = Coordinates & { gtids?: string | undefined };
 
@@ -29,7 +33,7 @@ function beginOnMySql(source: Server, connection: Connection): Promise<Place> {
     const atOnce = isGalera(source)
       ? sql`SET wsrep_sync_wait = 0`
       : sql`/*!80014 SET group_replication_consistency = EVENTUAL */`;
-    await Promise.all([locker.run([atOnce]), connection.run([atOnce])]);
+    await Promise.all([locker.run([atOnce, idleFor(LOCK_IDLE_MS)]), connection.run([atOnce])]);
     await locker.run([sql`FLUSH TABLES WITH READ LOCK`]).catch((error: unknown) => {
       // Hosted servers allow no global lock.
       if (!(error instanceof DatabaseError) || ![PRIVILEGE_MISSING, 1045].includes(error.code as number)) throw error;
@@ -42,7 +46,7 @@ function beginOnMySql(source: Server, connection: Connection): Promise<Place> {
       const { file, offset, gtids } = await binlogStatus(locker);
       return { file, offset, gtids: hasGtids(source) ? gtids : undefined };
     } finally {
-      await locker.run([sql`UNLOCK TABLES`]);
+      await locker.run([sql`UNLOCK TABLES`, idleFor(SNAPSHOT_IDLE_MS)]);
     }
   });
 }
