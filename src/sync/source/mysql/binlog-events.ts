@@ -19,6 +19,7 @@ import { Gap } from '../source.js';
 import type { Charsets } from './charsets.js';
 import type { Gtids } from './gtids.js';
 import { type LoggedRowReader, loggedRowReader } from './logged-rows.js';
+import { endOf, OFFSET_RANGE } from './offsets.js';
 import { collationsIn, leaveJsonBinary, leaveTextRaw } from './raw-columns.js';
 import type { Server } from './server.js';
 import { XaTransactions } from './xa.js';
@@ -77,7 +78,8 @@ export class BinlogEvents {
   read(event: AnyBinlogEvent): Captured[] {
     // MariaDB 11.4 gives no position to the events inside a transaction. Counting on from its start keeps their order.
     const length = event.size + this.overheadBytes;
-    this.end = event.nextPosition || this.end + (this.inTransaction ? length : 0);
+    if (event.nextPosition) this.end = endOf(event.nextPosition, this.end, this.inTransaction);
+    else if (this.inTransaction) this.end += length;
     this.start = this.end - length;
     this.gtids.see(event);
     if (this.readBefore?.file === this.place.file && this.end >= this.readBefore.offset) this.readBefore = undefined;
@@ -89,6 +91,7 @@ export class BinlogEvents {
         };
         if (file !== this.place.file || this.place.seeking)
           this.place = { ...this.place, file, offset, fileBegunMs: undefined };
+        if (this.end >= OFFSET_RANGE) this.reach({ file, offset });
         this.end = offset;
         return [];
       }
@@ -125,11 +128,15 @@ export class BinlogEvents {
     this.inTransaction = false;
     this.written.clear();
     const released = this.xa.release();
-    if (nextPosition <= this.place.offset) return released;
-    const at = { file: this.place.file, offset: nextPosition };
+    // Reading cannot resume past the range of offsets. The file ends here, and the next one gives a place.
+    if (nextPosition <= this.place.offset || this.end >= OFFSET_RANGE) return released;
+    this.reach({ file: this.place.file, offset: nextPosition });
+    return released;
+  }
+
+  private reach(at: Coordinates): void {
     this.place = { ...this.place, ...at, gtids: this.gtids.commit(at), prepared: this.xa.xids, seeking: undefined };
     this.rowsPending = false;
-    return released;
   }
 
   private query(event: QueryEvent): Captured[] {
