@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { handOver } from './data-dir.js';
 import type { TestDatabase } from './database-server.js';
 import { createDatabase } from './databases.js';
+import { atPort } from './ports.js';
 import { debianProgram, pathOf } from './programs.js';
 import { temporaryDir } from './reaper.js';
 import { recipes } from './recipes.js';
@@ -42,7 +43,7 @@ export async function startPgBouncer(options: { serverUrl?: string; poolSize?: n
       ready: (output) => output.includes('process up'),
     };
   });
-  const through = (url: string): string => Object.assign(new URL(url), { host: `127.0.0.1:${server.port}` }).href;
+  const through = (url: string): string => atPort(url, server.port);
   return Object.assign(server, {
     through,
     async createDatabase() {

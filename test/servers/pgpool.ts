@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { handOver } from './data-dir.js';
-import { freePort } from './ports.js';
+import { atPort, freePort } from './ports.js';
 import { debianProgram, pathOf } from './programs.js';
 import { temporaryDir } from './reaper.js';
 import { recipes } from './recipes.js';
@@ -48,6 +48,6 @@ export async function startPgpool(primaryUrl: string, standbyUrl?: string): Prom
       ready: (output) => output.includes('successfully started'),
     };
   });
-  const through = (url: string): string => Object.assign(new URL(url), { host: `127.0.0.1:${server.port}` }).href;
+  const through = (url: string): string => atPort(url, server.port);
   return Object.assign(server, { through });
 }

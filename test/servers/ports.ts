@@ -24,3 +24,7 @@ export async function portAnswers(port: number): Promise<void> {
   const socket = connect(port, '127.0.0.1');
   await once(socket, 'connect').finally(() => socket.destroy());
 }
+
+/** The same URL, for a server on this loopback port. */
+export const atPort = (url: string, port: number): string =>
+  Object.assign(new URL(url), { host: `127.0.0.1:${port}` }).href;
