@@ -1,7 +1,7 @@
 import type { Sync } from 'lastunit/sync';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { type DatabaseServer, runSql, serverKinds, until } from '../servers/index.js';
-import { ROUTING_ON_POSTGRES, routesBySql, routesIn, rowsOf, slot, startSource } from './fixtures.js';
+import { OUTBOUND, ROUTING_ON_POSTGRES, routesBySql, routesIn, rowsOf, slot, startSource } from './fixtures.js';
 import { routesOn } from './routes.js';
 import { eventually, following, open } from './session.js';
 
@@ -123,6 +123,17 @@ describe.runIf(serverKinds.includes('postgres'))('DDL in a source on PostgreSQL'
     await running();
     await runSql(source, `ALTER TYPE ${change}`);
     await eventually(() => reasonsIn(sync)).toEqual([expect.stringMatching(/label.*composite/)]);
+  });
+
+  test("targets in two schemas of one database do not take each other's slot", async () => {
+    const { source, config } = await routesOn(server);
+    for (const schema of ['north', 'south']) {
+      await runSql(source, `CREATE SCHEMA ${schema}`, `SET search_path = ${schema}`, ...OUTBOUND);
+      const sync = await open({ ...config, target: { ...config.target, url: `${source}?schema=${schema}` } });
+      await following(sync);
+    }
+    const slots = 'SELECT 1 FROM pg_replication_slots WHERE database = current_database()';
+    expect(await rowsOf(source, slots)).toHaveLength(2);
   });
 
   test('a column that came and went while sync was stopped leaves no trace', async () => {

@@ -18,10 +18,11 @@ export interface Slot {
 }
 
 /** Slots are named for the whole server, so the name tells apart the targets of one source. */
-export function defaultName({ config: { target }, database }: Plan): string {
-  const place = URL.canParse(target.url) ? new URL(target.url) : { host: '', pathname: target.url };
+export function defaultName({ config: { target }, database, schema }: Plan): string {
+  const place = URL.canParse(target.url) ? new URL(target.url) : { host: '', pathname: target.url, search: '' };
+  const schemas = [schema, new URLSearchParams(place.search).get('schema')];
   const table = target.table.toLowerCase().replace(/[^a-z0-9]+/g, '_');
-  const unique = digest(JSON.stringify([database, place.host, place.pathname, target.table]));
+  const unique = digest(JSON.stringify([database, place.host, place.pathname, schemas, target.table]));
   return `lastunit_${table.slice(0, 40)}_${unique.slice(0, 8)}`;
 }
 
