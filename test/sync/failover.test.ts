@@ -101,3 +101,15 @@ test.runIf(serverKinds.includes('mariadb'))(
     expect((await sync.parked()).items).toEqual([]);
   },
 );
+
+test.runIf(serverKinds.includes('mariadb'))(
+  'a running capture stops when its server comes back with the database left out of the binlog',
+  async () => {
+    const server = await startSource('mariadb');
+    onTestFinished(() => server.kill());
+    const source = await newSource(server);
+    const { done } = await following(await open(routesConfig(await newTarget(), { source: { url: source } })));
+    await server.restart([`--binlog-ignore-db=${new URL(source).pathname.slice(1)}`]);
+    await expect(done).rejects.toThrow(/binlog now leaves out.*--repair/);
+  },
+);

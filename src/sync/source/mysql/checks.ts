@@ -3,7 +3,7 @@ import { sql } from '../../../db/sql.js';
 import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
 import { type Finding, missingColumns, refuseFindings } from '../source.js';
-import { binlogStatus, hasBinlog, type Server, texts } from './server.js';
+import { hasBinlog, isFilteredOut, type Server, texts } from './server.js';
 
 const quoted = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
 
@@ -56,13 +56,9 @@ async function grantFindings(source: Server, account: string, streams: boolean):
     }));
 }
 
-async function filterFindings({ database, plan }: Server): Promise<Finding[]> {
-  const { only, except } = await binlogStatus(database);
-  const name = plan.database ?? '';
-  if (!except.includes(name) && (only.length === 0 || only.includes(name))) return [];
-  return [
-    { problem: `The binlog leaves out ${name}`, fix: 'Change binlog_do_db or binlog_ignore_db in my.cnf, and restart' },
-  ];
+async function filterFindings(source: Server): Promise<Finding[]> {
+  const fix = 'Change binlog_do_db or binlog_ignore_db in my.cnf, and restart';
+  return (await isFilteredOut(source)) ? [{ problem: `The binlog leaves out ${source.plan.database}`, fix }] : [];
 }
 
 async function tableFindings(source: Server, table: TablePlan, account: string): Promise<Finding[]> {

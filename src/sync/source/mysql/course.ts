@@ -3,7 +3,7 @@ import { query } from '../../../db/connection.js';
 import { sql } from '../../../db/sql.js';
 import type { Checkpoint } from '../../store/state.js';
 import type { Course } from '../source.js';
-import { binlogFiles, hasGtids, isGalera, logsReplicated, type Server, texts } from './server.js';
+import { binlogFiles, hasGtids, isFilteredOut, isGalera, logsReplicated, type Server, texts } from './server.js';
 
 /** Whether the server has run every transaction that was captured. */
 async function hasRun({ database, isMariaDb }: Server, gtids: string): Promise<boolean> {
@@ -33,6 +33,8 @@ async function courseOnSuccessor(source: Server, checkpoint: Checkpoint): Promis
 
 export async function courseFrom(source: Server, checkpoint: Checkpoint): Promise<Course> {
   const { server, file, offset, seeking } = checkpoint;
+  // A running capture is not checked again when the server restarts with other settings.
+  if (await isFilteredOut(source)) return { gap: `the binlog now leaves out ${source.plan.database}` };
   if (server !== source.server) return courseOnSuccessor(source, checkpoint);
   if (seeking) return {};
   const found = (await binlogFiles(source)).find((listed) => listed.file === file);

@@ -101,3 +101,9 @@ export async function binlogStatus(
     gtids: gtids.replace(/\s/g, ''),
   };
 }
+
+export async function isFilteredOut({ database, plan }: Server): Promise<boolean> {
+  const { only, except } = await binlogStatus(database);
+  const name = plan.database ?? '';
+  return except.includes(name) || (only.length > 0 && !only.includes(name));
+}
