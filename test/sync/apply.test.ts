@@ -178,6 +178,28 @@ describe.each(databaseKinds)('a target on %s', (kind) => {
     });
   }
 
+  if (kind === 'postgres') {
+    test.each([
+      ['TEXT[]', ['a, b', '"\\{', 'NULL', null, ''], '{"a, b","\\"\\\\{","NULL",NULL,""}'],
+      ['BIGINT[]', '[[1],[9007199254740993]]', '{{1},{9007199254740993}}'],
+      ['NUMERIC(4,2)[]', '{1.5}', '{1.50}'],
+      ['BOOLEAN[]', [true, 0], '{t,f}'],
+      ['TIMESTAMPTZ', '2024-03-10 02:00:00.5', undefined],
+    ])('a %s is written once, and not again while it stays the same', async (type, value, stored) => {
+      const url = await newTarget(kind, [`CREATE TABLE t (id INT PRIMARY KEY, v ${type}, version INT)`]);
+      await runSql(url, 'INSERT INTO t (id) VALUES (2)');
+      const sync = await open({
+        target: { url, table: 't', key: 'id', version: 'version' },
+        tables: { s: { key: 'id', groupBy: 'id' } },
+        derive: () => ({ v: value }),
+      });
+      for (const n of [1, 2]) await sync.take(...[1, 2].map((id) => event('s', n, null, { id, n })));
+      expect(await rowsOf(url, 'SELECT DISTINCT v::text, version FROM t')).toEqual([
+        { v: stored ?? expect.any(String), version: 1 },
+      ]);
+    });
+  }
+
   test('64-bit keys and long decimals stay exact', async () => {
     const url = await newTarget(kind, [
       `CREATE TABLE t (id BIGINT PRIMARY KEY, price ${kind === 'sqlite' ? 'TEXT' : 'DECIMAL(30,10)'})`,

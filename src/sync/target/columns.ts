@@ -7,6 +7,7 @@ import { keyText } from '../events/ids.js';
 import { parseExact, stringifyExact } from '../events/json.js';
 import { shortTime, unsignedOf } from '../events/values.js';
 import type { StoreDialect } from '../store/dialect.js';
+import { arrayText, comparableArray, listIn } from './arrays.js';
 
 type Kind =
   | 'integer'
@@ -20,6 +21,7 @@ type Kind =
   | 'uuid'
   | 'text'
   | 'bytes'
+  | 'array'
   | 'other';
 
 export interface Column {
@@ -29,7 +31,9 @@ export interface Column {
 }
 
 const KINDS: [RegExp, Kind][] = [
-  [/]$/, 'other'],
+  // A source gives the elements of this one as base64, which would be stored as they are.
+  [/^bytea\[/, 'other'],
+  [/]$/, 'array'],
   [/^(tiny|small|medium|big)?int(eger|\d)?\b/i, 'integer'],
   [/^(decimal|numeric)\b/i, 'decimal'],
   [/^(float|double|real)\b/i, 'float'],
@@ -47,6 +51,8 @@ const KINDS: [RegExp, Kind][] = [
 export function columnOf({ name, type }: { name: string; type: string }): Column {
   return { name, type, kind: KINDS.find(([like]) => like.test(type))?.[1] ?? 'other' };
 }
+
+const elementOf = ({ name, type }: Column): Column => columnOf({ name, type: type.replace(/\[]$/, '') });
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const NEEDS_SCALE =
@@ -79,6 +85,8 @@ function numeric(column: Column, text: string, { roundsNumbers }: StoreDialect):
 export function valueFor(column: Column, value: unknown, dialect: StoreDialect): Value {
   if (value === undefined || value === null) return null;
   if (value instanceof Uint8Array) return value;
+  const list = column.kind === 'array' && listIn(value);
+  if (list) return arrayText(list, (element) => valueFor(elementOf(column), element, dialect)?.toString() ?? null);
   if (value instanceof Date) return value.toISOString().slice(0, -1).replace('T', ' ') + dialect.utcSuffix;
   if (typeof value === 'boolean') return value;
   if (typeof value === 'number' && !Number.isFinite(value))
@@ -93,7 +101,8 @@ export function valueFor(column: Column, value: unknown, dialect: StoreDialect):
 }
 
 /** One text for a value that is sent to a column, and for the same value as it is read back. */
-export function comparable({ kind }: Column, value: unknown): string | null {
+export function comparable(column: Column, value: unknown): string | null {
+  const { kind } = column;
   if (value === null) return null;
   if (kind === 'bit' && Buffer.isBuffer(value)) return String(unsignedOf(value));
   if (value instanceof Uint8Array) {
@@ -102,6 +111,8 @@ export function comparable({ kind }: Column, value: unknown): string | null {
   }
   const text = keyText(typeof value === 'boolean' ? Number(value) : value);
   if (kind === 'decimal' || kind === 'float') return plainNumber(text);
+  if (kind === 'array') return comparableArray(text, (element) => comparableKey(elementOf(column), element));
+  if (kind === 'boolean') return text.replace(/^t(rue)?$/, '1').replace(/^f(alse)?$/, '0');
   if (kind === 'bytes') return Buffer.from(text).toString('latin1');
   if (kind === 'time') return shortTime(text);
   if (kind === 'uuid') return text.toLowerCase().replace(/[{}-]/g, '');
@@ -114,6 +125,13 @@ const ZONE = /(?<=:\d\d(\.\d+)?)(Z|[+-]\d\d(:\d\d){0,2})$/;
 export function comparableKey(column: Column, key: unknown): string | null {
   const text = comparable(column, key);
   return column.kind === 'time' && text ? shortTime(text.replace(ZONE, '')).replace(/ 00:00:00$/, '') : text;
+}
+
+/** Whether writing `sent` would change what is stored. */
+export function changes(column: Column, sent: Value, stored: unknown): boolean {
+  const spell =
+    typeof sent === 'string' && !ZONE.test(sent) && /with time zone$/.test(column.type) ? comparableKey : comparable;
+  return spell(column, sent) !== spell(column, stored);
 }
 
 /** Whether any key that the column takes is known again when it is read back. Others may be rounded or respelled. */

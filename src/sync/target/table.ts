@@ -5,7 +5,7 @@ import type { SourceValue } from '../config.js';
 import { invalidConfig } from '../plan.js';
 import { chunks, forKeys } from '../store/chunks.js';
 import type { Store } from '../store/store.js';
-import { type Column, columnOf, comparable, comparableKey, keepsKeys, valueFor } from './columns.js';
+import { type Column, changes, columnOf, comparableKey, keepsKeys, valueFor } from './columns.js';
 
 /** What one row of the target should hold. Without values, it should not exist. */
 export interface Wanted {
@@ -109,7 +109,9 @@ export class TargetTable {
   async read(connection: Connection, rows: readonly Wanted[], lock: Sql): Promise<(row: Wanted) => Row | undefined> {
     const columns = new Set([this.keyColumn, ...rows.flatMap(({ values }) => [...(values?.keys() ?? [])])]);
     const list = [...columns].map(({ name, kind }) =>
-      kind === 'json' ? sql`${this.store.dialect.asText(sql.id(name))} AS ${sql.id(name)}` : sql.id(name),
+      kind === 'json' || kind === 'array'
+        ? sql`${this.store.dialect.asText(sql.id(name))} AS ${sql.id(name)}`
+        : sql.id(name),
     );
     const found = await forKeys<Row, Value>(
       connection,
@@ -125,9 +127,7 @@ export class TargetTable {
     // The lock keeps each version as it is until the commit, and the rise fails any guarded write that read before it.
     const stored = await this.read(connection, rows, this.store.database.dialect.forUpdate);
     const differs = (row: Wanted): boolean =>
-      [...(row.values ?? [])].some(
-        ([column, value]) => comparable(column, value) !== comparable(column, stored(row)?.[column.name]),
-      );
+      [...(row.values ?? [])].some(([column, value]) => changes(column, value, stored(row)?.[column.name]));
     const deleted = rows.filter((row) => !row.values && stored(row));
     const updated = rows.filter((row) => stored(row) && differs(row));
     const inserted = rows.filter((row) => row.values && !stored(row));
