@@ -49,6 +49,21 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('losses in sync', ...ka
     expect([await routesIn(target), (await sync.parked()).total]).toEqual([await routesBySql(source), 0]);
   });
 
+  test('a partition that is added while an applier runs is read', async () => {
+    const [kafka, url] = [await onePartition(), await newTarget()];
+    const { topic } = kafka;
+    (await open(routesConfig(url, { kafka }))).start('apply');
+    await send(kafka, route(1, 'R1'));
+    await eventually(() => routesIn(url)).toHaveProperty('R1');
+    await rig.admin.createPartitions({ topicPartitions: [{ topic, count: 2 }] });
+    const producer = rig.client.producer({ createPartitioner: () => () => 1 });
+    onTestFinished(() => producer.disconnect());
+    await producer.connect();
+    await until('the partition', async () => (await rig.admin.fetchTopicOffsets(topic)).length === 2);
+    await producer.send({ topic, messages: [{ value: route(2, 'R2') }] });
+    await eventually(() => routesIn(url)).toHaveProperty('R2');
+  });
+
   test('a topic that was made anew parks a gap, though it has grown past the old one', async () => {
     const [kafka, url] = [await onePartition(), await newTarget()];
     const sync = await open(routesConfig(url, { kafka }));

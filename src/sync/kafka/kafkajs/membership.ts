@@ -9,6 +9,8 @@ const COMMIT_MS = 1000;
 /** Nothing more is fetched until a fetch has been applied, so this bounds the memory that a backlog takes. */
 const FETCH_BYTES_MAX = 4 * 2 ** 20;
 const PARTITIONS_AT_ONCE = 64;
+/** A partition that was added is read after this long. Until then no metric shows that its events wait. */
+const METADATA_MS = 10_000;
 
 export class Membership {
   private readonly kafka: Kafka;
@@ -35,6 +37,7 @@ export class Membership {
       groupId: group,
       sessionTimeout: sessionTimeoutMs,
       heartbeatInterval: this.heartbeatMs,
+      metadataMaxAge: METADATA_MS,
       maxBytes: FETCH_BYTES_MAX,
       maxWaitTimeInMs: this.heartbeatMs / 2,
       allowAutoTopicCreation: false,
