@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { runSql, serverKinds } from '../servers/index.js';
+import { runSql, serverKinds, startProxy } from '../servers/index.js';
 import {
   BINLOG_SERVERS,
   REPLICATE,
@@ -85,5 +85,20 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       await inStep();
       expect(await parked()).toEqual([]);
     });
+  },
+);
+
+test.runIf(serverKinds.includes('mariadb'))(
+  'a source that goes silent when asked what it has replicated does not keep capture from stopping',
+  async () => {
+    const server = await startSource('mariadb');
+    onTestFinished(() => server.kill());
+    const proxy = await startProxy(await newSource(server));
+    const sync = await open(routesConfig(await newTarget(), { source: { url: proxy.url } }));
+    onTestFinished(() => proxy.close());
+    const run = await following(sync);
+    await proxy.once(/gtid_slave_pos/, 'freezeBefore');
+    await run.stop();
+    await eventually(() => sync.log.text()).toMatch(/cannot tell if the source replicates.*no reply/);
   },
 );
