@@ -1,11 +1,11 @@
 import { randomInt } from 'node:crypto';
-import { type Connection, query } from '../../db/connection.js';
-import { type Sql, sql } from '../../db/sql.js';
+import type { Connection } from '../../db/connection.js';
+import { sql } from '../../db/sql.js';
 import type { SourceValue } from '../config.js';
 import type { Group } from '../events/change.js';
 import { rowFromText, rowToText } from '../events/json.js';
 import { chunks, forKeys } from './chunks.js';
-import { inScope, type Store } from './store.js';
+import { type Store, scanScope } from './store.js';
 
 export interface LockedGroup extends Group {
   /** Rises by one each time that the group is locked. */
@@ -68,11 +68,7 @@ export async function markGroups(
 
 /** Every group that has ever had a row, a page at a time. */
 export async function* scanGroups(store: Store): AsyncGenerator<Group[]> {
-  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
-    const page: Sql = sql`SELECT id, group_key FROM lastunit_sync_groups
-      WHERE ${inScope(store, after)} ORDER BY id LIMIT ${PAGE}`;
-    const { rows } = await query<GroupRow>(store.database, page);
-    if (rows.length > 0) yield rows.map(({ id, group_key }) => ({ id, key: keyFromText(group_key) }));
-    after = rows[PAGE - 1]?.id;
+  for await (const rows of scanScope<GroupRow>(store, sql`SELECT id, group_key FROM lastunit_sync_groups`, PAGE)) {
+    yield rows.map(({ id, group_key }) => ({ id, key: keyFromText(group_key) }));
   }
 }

@@ -4,7 +4,7 @@ import type { Change } from '../events/change.js';
 import { orderOf } from '../events/order.js';
 import { ARRIVAL, type Position } from '../events/position.js';
 import { chunks, forKeys } from './chunks.js';
-import { inScope, replacing, type Store } from './store.js';
+import { inScope, replacing, type Store, scanScope } from './store.js';
 
 /** The newest known state of a source row. A tombstone has no text and no group. */
 export interface StoredImage {
@@ -88,14 +88,8 @@ export async function groupsNewerThan(
 }
 
 /** Every image that is not a tombstone, a page at a time. */
-export async function* scanImages(store: Store): AsyncGenerator<StoredImage[]> {
-  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
-    const page: Sql = sql`${SELECT} WHERE ${inScope(store, after)} AND image IS NOT NULL ORDER BY id LIMIT ${PAGE}`;
-    const { rows } = await query<StoredImage>(store.database, page);
-    if (rows.length > 0) yield rows;
-    after = rows[PAGE - 1]?.id;
-  }
-}
+export const scanImages = (store: Store): AsyncGenerator<StoredImage[]> =>
+  scanScope(store, SELECT, PAGE, sql`image IS NOT NULL`);
 
 export async function newestPosition(store: Store): Promise<Position | undefined> {
   const { rows } = await query<{ newest: Position | null }>(
@@ -108,15 +102,12 @@ export async function newestPosition(store: Store): Promise<Position | undefined
 /** Below the floor a tombstone guards against nothing. */
 export async function pruneTombstones(store: Store, floor: Position): Promise<void> {
   const spent = sql`image IS NULL AND at_position < ${floor}`;
-  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
-    const page: Sql = sql`${SELECT} WHERE ${inScope(store, after)} AND ${spent} ORDER BY id LIMIT ${PAGE}`;
-    const { rows } = await query<StoredImage>(store.database, page);
+  for await (const rows of scanScope<StoredImage>(store, SELECT, PAGE, spent)) {
     const ids = rows.filter(({ position }) => orderOf(floor, position) === 'newer').map(({ id }) => id);
     await forKeys(
       store.database,
       ids,
       (chunk) => sql`DELETE FROM lastunit_sync_images WHERE id IN (${sql.join(chunk)}) AND ${spent}`,
     );
-    after = rows[PAGE - 1]?.id;
   }
 }

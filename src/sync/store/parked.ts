@@ -1,10 +1,10 @@
 import { type Connection, query } from '../../db/connection.js';
-import { type Sql, sql } from '../../db/sql.js';
+import { sql } from '../../db/sql.js';
 import { ROW_BYTES_MAX } from '../events/change.js';
 import { digest } from '../events/ids.js';
 import type { Position } from '../events/position.js';
 import { chunks, forKeys } from './chunks.js';
-import { inScope, type Store } from './store.js';
+import { inScope, type Store, scanScope } from './store.js';
 
 /** An open set. A `gap` is a loss of events, which only a repair mends. */
 export type ParkedKind = 'event' | 'group' | 'gap' | (string & {});
@@ -96,14 +96,10 @@ export async function discardBefore(store: Store, ms: number): Promise<number> {
   return (await query(store.database, statement)).matched;
 }
 
-export async function* scanParked(store: Store): AsyncGenerator<ParkedRow[]> {
-  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
-    const page: Sql = sql`SELECT id, kind, origin, reason, at_position AS position, payload, parked_ms, tries
-      FROM lastunit_sync_parked WHERE ${inScope(store, after)} ORDER BY id LIMIT ${PAGE}`;
-    const { rows } = await query<ParkedRow>(store.database, page);
-    if (rows.length > 0) yield rows;
-    after = rows[PAGE - 1]?.id;
-  }
+export function scanParked(store: Store): AsyncGenerator<ParkedRow[]> {
+  const select = sql`SELECT id, kind, origin, reason, at_position AS position, payload, parked_ms, tries
+    FROM lastunit_sync_parked`;
+  return scanScope(store, select, PAGE);
 }
 
 export async function listParked(store: Store, limit: number): Promise<Parked[]> {

@@ -22,6 +22,21 @@ export interface Store {
 export const inScope = ({ plan }: Store, after: string = plan.scope): Sql =>
   sql`id > ${after} AND id < ${`${plan.scope.slice(0, -1)}0`}`;
 
+/** This derived table's rows in one of the store's tables, a page at a time. */
+export async function* scanScope<Shape extends { id: string }>(
+  store: Store,
+  select: Sql,
+  size: number,
+  condition: Sql = sql`TRUE`,
+): AsyncGenerator<Shape[]> {
+  for (let after: string | undefined = store.plan.scope; after !== undefined; ) {
+    const page: Sql = sql`${select} WHERE ${inScope(store, after)} AND ${condition} ORDER BY id LIMIT ${size}`;
+    const { rows } = await query<Shape>(store.database, page);
+    if (rows.length > 0) yield rows;
+    after = rows[size - 1]?.id;
+  }
+}
+
 export function replacing({ dialect }: Store, ...columns: string[]): Sql {
   return dialect.onDuplicate(sql.join(columns.map((column) => sql`${sql.id(column)} = ${dialect.offered(column)}`)));
 }
