@@ -35,6 +35,8 @@ const SERVERS = {
       ['TIMESTAMP', 'TIMESTAMPTZ', ...TIMES],
       ['TEXT', 'code', ...UUIDS],
       ['INT', 'price', '1', '2'],
+      ['TEXT[]', 'TEXT[]', "'{a,b}'", "'{c}'"],
+      ['INT[]', 'INT[]', "'{1,2}'", "'{3}'"],
     ] as Case[],
     rounded: [['TIMESTAMP', 'DATE', TIMES[0]]] as Case[],
   },

@@ -109,9 +109,7 @@ export class TargetTable {
   async read(connection: Connection, rows: readonly Wanted[], lock: Sql): Promise<(row: Wanted) => Row | undefined> {
     const columns = new Set([this.keyColumn, ...rows.flatMap(({ values }) => [...(values?.keys() ?? [])])]);
     const list = [...columns].map(({ name, kind }) =>
-      kind === 'json' || kind === 'array'
-        ? sql`${this.store.dialect.asText(sql.id(name))} AS ${sql.id(name)}`
-        : sql.id(name),
+      kind === 'json' ? sql`${this.store.dialect.asText(sql.id(name))} AS ${sql.id(name)}` : sql.id(name),
     );
     const found = await forKeys<Row, Value>(
       connection,
