@@ -3,23 +3,14 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite } from '../behaviour/index.js';
 import { atOnce, DONE, shopOn, tally } from '../behaviour/shop.js';
-import {
-  canRun,
-  connectSql,
-  redisProgram,
-  runSql,
-  serverKinds,
-  startProxy,
-  startRedis,
-  until,
-} from '../servers/index.js';
+import { canRun, connectSql, redisProgram, runSql, startProxy, startRedis, until } from '../servers/index.js';
 import { begin, ending, expectSound, open } from '../stock/fixture.js';
 import { answersOf, expectListed, manyRows, writeHistory } from '../upgrade/fixture.js';
-import { galeraProgram, type MultiPrimary, startMultiPrimary } from './multi-primary.js';
+import { clusterKinds, type MultiPrimary, startMultiPrimary } from './multi-primary.js';
 
-const kinds = serverKinds.filter((kind) => kind === 'mysql' || (kind === 'mariadb' && canRun('Galera', galeraProgram)));
+const kinds = clusterKinds();
 
-describe.each(kinds as ('mariadb' | 'mysql')[])('two %s nodes that both take writes', (kind) => {
+describe.each(kinds)('two %s nodes that both take writes', (kind) => {
   let cluster: MultiPrimary;
   beforeAll(async () => {
     cluster = await startMultiPrimary(kind, 2);

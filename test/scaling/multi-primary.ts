@@ -3,16 +3,25 @@ import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
+  canRun,
   type DatabaseServer,
   debianProgram,
   freePort,
   pathOf,
   runSql,
+  serverKinds,
   startDatabase,
   until,
 } from '../servers/index.js';
 
 export const galeraProgram = debianProgram('Galera', 'galera-4', '/usr/lib/galera/libgalera_smm.so');
+
+/** The kinds of database that this run can start a cluster of. */
+export const clusterKinds = () =>
+  serverKinds.filter((kind) => kind === 'mysql' || (kind === 'mariadb' && canRun('Galera', galeraProgram))) as (
+    | 'mariadb'
+    | 'mysql'
+  )[];
 
 /** Starts a node that speaks to its peers at `address`. Without `first`, it founds the cluster. */
 type StartNode = (

@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { galeraProgram, type MultiPrimary, startMultiPrimary } from '../scaling/multi-primary.js';
-import { canRun, runSql, serverKinds, startProxy } from '../servers/index.js';
+import { clusterKinds, type MultiPrimary, startMultiPrimary } from '../scaling/multi-primary.js';
+import { runSql, startProxy } from '../servers/index.js';
 import {
   BINLOG,
+  insertOrder,
   OUTBOUND,
   order,
   ROUTING,
@@ -14,9 +15,6 @@ import {
   slot,
 } from './fixtures.js';
 import { eventually, following, newTarget, open } from './session.js';
-
-const kinds = serverKinds.filter((kind) => kind === 'mysql' || (kind === 'mariadb' && canRun('Galera', galeraProgram)));
-const insert = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
 
 async function databaseOn(cluster: MultiPrimary, statements: string[]) {
   const urls = await cluster.createDatabase();
@@ -32,7 +30,7 @@ async function databaseOn(cluster: MultiPrimary, statements: string[]) {
   return { urls, write, reading, inStep };
 }
 
-describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) => {
+describe.each(clusterKinds())('a cluster of %s nodes', (kind) => {
   let cluster: MultiPrimary;
   beforeAll(async () => {
     // The third Galera node has the default, and so logs only its own writes.
@@ -45,24 +43,24 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) 
   afterAll(() => cluster?.kill());
 
   test('as the source gives the writes of every node', async () => {
-    const { write, reading, inStep } = await databaseOn(cluster, [insert(1)]);
+    const { write, reading, inStep } = await databaseOn(cluster, [insertOrder(1)]);
     const sync = await reading(0);
     await following(sync);
-    await write(1, insert(2), 'DELETE FROM t_route_order WHERE id = 1');
-    await write(0, insert(3));
+    await write(1, insertOrder(2), 'DELETE FROM t_route_order WHERE id = 1');
+    await write(0, insertOrder(3));
     await inStep();
     expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
   });
 
   test('as the source gives a snapshot while another node writes', async () => {
-    const { urls } = await databaseOn(cluster, [insert(1)]);
+    const { urls } = await databaseOn(cluster, [insertOrder(1)]);
     const [proxy, target] = [await startProxy(urls[0]), await newTarget()];
     const sync = await open(routesConfig(target, { source: { url: proxy.url } }));
     onTestFinished(() => proxy.close());
     const beginning = proxy.once(/CONSISTENT SNAPSHOT/, 'freezeBefore');
     sync.start('run');
     await beginning;
-    await runSql(urls[1], insert(2));
+    await runSql(urls[1], insertOrder(2));
     proxy.thaw();
     await eventually(() => routesIn(target)).toEqual(await routesBySql(urls[1]));
   });
@@ -73,10 +71,10 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) 
     const alone = (...all: string[]) => kind === 'mariadb' && runSql(urls[0], 'SET wsrep_on = OFF', ...all);
     await alone('CREATE TABLE scratch (id INT)', 'DROP TABLE scratch');
     const run = await following(await reading(0));
-    await write(0, insert(1));
+    await write(0, insertOrder(1));
     await inStep();
     await run.stop();
-    await write(0, insert(2), insert(3), insert(4), insert(5));
+    await write(0, insertOrder(2), insertOrder(3), insertOrder(4), insertOrder(5));
 
     const sync = await reading(1);
     if (kind === 'mariadb') {
@@ -84,7 +82,7 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) 
       await sync.verify({ repair: true });
     }
     await following(sync);
-    await write(0, insert(6));
+    await write(0, insertOrder(6));
     await inStep();
     expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
   });
@@ -94,7 +92,7 @@ describe.each(kinds as ('mariadb' | 'mysql')[])('a cluster of %s nodes', (kind) 
       const { write, reading } = await databaseOn(cluster, []);
       const sync = await reading(2);
       await following(sync);
-      await write(0, insert(1));
+      await write(0, insertOrder(1));
       await eventually(async () => (await sync.parked()).items).toMatchObject([
         { kind: 'gap', reason: expect.stringMatching(/log_slave_updates/) },
       ]);

@@ -2,21 +2,20 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { runSql, serverKinds } from '../servers/index.js';
 import {
   BINLOG_SERVERS,
-  REPLICATE,
+  insertOrder,
   ROUTING,
   routesBySql,
   routesConfig,
   routesIn,
   slot,
   startSource,
-  WITH_GTIDS,
 } from './fixtures.js';
+import { startPair } from './replicated.js';
 import { eventually, following, newSource, newTarget, open } from './session.js';
 
 const MARK_UNSURE = `UPDATE lastunit_sync_checkpoints
   SET checkpoint = json_set(checkpoint, '$.unsure', json('true')) WHERE id LIKE '%/'`;
 const UNSURE = "SELECT id FROM lastunit_sync_checkpoints WHERE checkpoint LIKE '%unsure%'";
-const order = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
 
 describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
   'with GTIDs on $name',
@@ -24,14 +23,15 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
     test('capture follows a promoted replica with no repair, and only one that has all it captured', {
       timeout: 300_000,
     }, async () => {
-      const start = (id: number) => startSource(kind, [...WITH_GTIDS[kind], `--server-id=${id}`], newer);
-      const [primary, replica] = await Promise.all([start(1), start(2)]);
-      onTestFinished(async () => void (await Promise.all([primary.kill(), replica.kill()])));
-      await runSql(replica.url, REPLICATE[kind](primary.port), 'START REPLICA');
+      const { primary, replica, onReplica } = await startPair(kind, newer);
       // The old server's file numbers end up higher than the new one's.
       await runSql(primary.url, 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS', 'FLUSH BINARY LOGS');
-      const source = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')", order(1)]);
-      const promoted = source.replace(`:${primary.port}`, `:${replica.port}`);
+      const source = await newSource(primary, [
+        ...ROUTING,
+        "INSERT INTO t_route VALUES ('R1', 'North')",
+        insertOrder(1),
+      ]);
+      const promoted = onReplica(source);
       const targets = await Promise.all([newTarget(), newTarget(), newTarget()]);
       const [behind, cutShort, ahead] = targets;
       const reading = (target: string, url: string) => open(routesConfig(target, { source: { url } }));
@@ -40,7 +40,7 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
 
       const runs = [];
       for (const target of targets) runs.push(await following(await reading(target, source)));
-      await runSql(source, order(2));
+      await runSql(source, insertOrder(2));
       for (const target of [behind, cutShort]) await inStep(target, source);
       await Promise.all([runs[0].stop(), runs[1].stop()]);
       // This is what a capture leaves that is killed while it publishes.
@@ -54,7 +54,7 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       await runSql(source, 'DELETE FROM t_route_order WHERE id = 1');
       await eventually(() => routesBySql(promoted).catch(String)).toEqual(await routesBySql(source));
       await runSql(replica.url, 'STOP REPLICA', 'RESET REPLICA ALL');
-      await runSql(source, order(3));
+      await runSql(source, insertOrder(3));
       await inStep(ahead, source);
       await runs[2].stop();
       await primary.kill();
@@ -64,7 +64,7 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       const run = await following(sync);
       await inStep(behind, promoted);
       await run.stop();
-      await runSql(promoted, 'DELETE FROM t_route_order WHERE id = 2', order(4));
+      await runSql(promoted, 'DELETE FROM t_route_order WHERE id = 2', insertOrder(4));
       await following(sync);
       await inStep(behind, promoted);
       expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
@@ -82,21 +82,18 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
 test.runIf(serverKinds.includes('mariadb'))(
   'a running capture follows its address to the promoted replica',
   async () => {
-    const start = (id: number) => startSource('mariadb', [...WITH_GTIDS.mariadb, `--server-id=${id}`]);
-    const [primary, replica] = await Promise.all([start(1), start(2)]);
-    onTestFinished(async () => void (await Promise.all([primary.kill(), replica.kill()])));
-    await runSql(replica.url, REPLICATE.mariadb(primary.port), 'START REPLICA');
+    const { primary, replica, onReplica } = await startPair('mariadb');
     const source = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')"]);
-    const [promoted, target] = [source.replace(`:${primary.port}`, `:${replica.port}`), await newTarget()];
+    const [promoted, target] = [onReplica(source), await newTarget()];
     const sync = await open(routesConfig(target, { source: { url: source } }));
     await following(sync);
-    await runSql(source, order(1));
+    await runSql(source, insertOrder(1));
     await eventually(() => routesIn(target)).toEqual(await routesBySql(source));
     await eventually(() => routesBySql(promoted).catch(String)).toEqual(await routesBySql(source));
     await runSql(replica.url, 'STOP REPLICA', 'RESET REPLICA ALL');
     await primary.kill();
     await replica.restart([`--port=${primary.port}`]);
-    await runSql(source, 'DELETE FROM t_route_order', order(2));
+    await runSql(source, 'DELETE FROM t_route_order', insertOrder(2));
     await eventually(() => routesIn(target)).toEqual({ R1: `North ${slot(2)}` });
     expect((await sync.parked()).items).toEqual([]);
   },

@@ -22,6 +22,9 @@ export const OUTBOUND = statementsIn('outbound.sql');
 export const uniqueName = () => `n${randomBytes(5).toString('hex')}`;
 export const slot = (hour: number) => `${String(hour).padStart(2, '0')}:00-${String(hour + 1).padStart(2, '0')}:00`;
 
+/** An order on the route R1, in the slot of its id. */
+export const insertOrder = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
+
 /** The example's config, for another target. */
 export const routesConfig = (url: string, more: object = {}): any => ({
   ...example,
@@ -36,17 +39,6 @@ const LOGICAL = ['--wal_level=logical', '--max_replication_slots=40', '--max_wal
 
 export const startSource = (kind: ServerKind, args: string[] = [], newer = false) =>
   startDatabase(kind, { args: [...(kind === 'postgres' ? LOGICAL : BINLOG), ...args], newer });
-
-export const WITH_GTIDS = {
-  mariadb: ['--log-slave-updates'],
-  mysql: ['--gtid-mode=ON', '--enforce-gtid-consistency'],
-};
-export const REPLICATE = {
-  mariadb: (port: number) =>
-    `CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = ${port}, MASTER_USER = 'root', MASTER_SSL = 0, MASTER_USE_GTID = slave_pos`,
-  mysql: (port: number) =>
-    `CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = ${port}, SOURCE_USER = 'root', SOURCE_AUTO_POSITION = 1`,
-};
 
 export const BINLOG_SERVERS = [
   { name: 'MariaDB 10.11', kind: 'mariadb', newer: false },

@@ -2,18 +2,17 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { runSql, serverKinds, startProxy } from '../servers/index.js';
 import {
   BINLOG_SERVERS,
-  REPLICATE,
+  insertOrder,
   ROUTING,
   routesBySql,
   routesConfig,
   routesIn,
   slot,
   startSource,
-  WITH_GTIDS,
 } from './fixtures.js';
+import { startPair } from './replicated.js';
 import { eventually, following, newSource, newTarget, open } from './session.js';
 
-const order = (id: number) => `INSERT INTO t_route_order VALUES (${id}, 'R1', '${slot(id)}')`;
 const UNLOGGED = { kind: 'gap', reason: expect.stringMatching(/log_(slave|replica)_updates.*--repair/) };
 
 describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
@@ -22,13 +21,13 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
     const logging = (value: string) => `--log-${kind === 'mysql' ? 'replica' : 'slave'}-updates=${value}`;
 
     async function replicated(logs: 'ON' | 'OFF') {
-      const start = (id: number, ...more: string[]) =>
-        startSource(kind, [...WITH_GTIDS[kind], `--server-id=${id}`, '--relay-log=relay', ...more], newer);
-      const [primary, replica] = await Promise.all([start(1), start(2, logging(logs))]);
-      onTestFinished(async () => void (await Promise.all([primary.kill(), replica.kill()])));
-      await runSql(replica.url, REPLICATE[kind](primary.port), 'START REPLICA');
-      const upstream = await newSource(primary, [...ROUTING, "INSERT INTO t_route VALUES ('R1', 'North')", order(1)]);
-      const url = upstream.replace(`:${primary.port}`, `:${replica.port}`);
+      const { primary, replica, onReplica } = await startPair(kind, newer, logging(logs));
+      const upstream = await newSource(primary, [
+        ...ROUTING,
+        "INSERT INTO t_route VALUES ('R1', 'North')",
+        insertOrder(1),
+      ]);
+      const url = onReplica(upstream);
       const write = async (...statements: string[]) => {
         await runSql(upstream, ...statements);
         await eventually(() => routesBySql(url).catch(String)).toEqual(await routesBySql(upstream));
@@ -44,9 +43,9 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
     test('that logs what it replicates is followed, however its primary logs', async () => {
       const { write, sync, inStep, parked } = await replicated('ON');
       await following(sync);
-      await write(order(2));
+      await write(insertOrder(2));
       await inStep();
-      await write("SET binlog_format = 'STATEMENT'", order(3), 'DELETE FROM t_route_order WHERE id = 1');
+      await write("SET binlog_format = 'STATEMENT'", insertOrder(3), 'DELETE FROM t_route_order WHERE id = 1');
       await inStep();
       await write(
         "SET binlog_row_image = 'MINIMAL'",
@@ -61,27 +60,27 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       // What it replicated before the snapshot, and its own writes, are no loss.
       await runSql(replica.url, 'STOP REPLICA');
       let run = await following(sync);
-      await runSql(url, order(2));
+      await runSql(url, insertOrder(2));
       await inStep();
       await run.stop();
       run = await following(sync);
       expect(await parked()).toEqual([]);
       await runSql(url, 'DELETE FROM t_route_order WHERE id = 2', 'START REPLICA');
 
-      await write(order(3));
+      await write(insertOrder(3));
       await eventually(parked).toMatchObject([UNLOGGED]);
       await run.stop();
       expect(await sync.verify({ repair: true })).toMatchObject({ ok: true });
       await inStep();
 
-      await write(order(4));
+      await write(insertOrder(4));
       await (await following(sync)).stop();
       expect(await parked()).toMatchObject([UNLOGGED]);
 
       await replica.restart([logging('ON')]);
       expect(await sync.verify({ repair: true })).toMatchObject({ ok: true });
       await following(sync);
-      await write(order(5));
+      await write(insertOrder(5));
       await inStep();
       expect(await parked()).toEqual([]);
     });
