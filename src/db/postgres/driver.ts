@@ -12,11 +12,12 @@ import {
 import { inOrder } from '../in-order.js';
 import { borrowHidden } from '../orm/postgres.js';
 import { type Sql, sql } from '../sql.js';
+import { Chain } from './chain.js';
 import { requireChannelBinding } from './channel-binding.js';
 import { classify } from './failure.js';
 import { type PostgresOptions, postgresOptions } from './options.js';
 import { bind, Pipeline, type Plans } from './pipeline.js';
-import { BEGIN, type LocalSettings, noteSettings, runWithSettings } from './pooled.js';
+import { BACKEND_PID, BEGIN, isDirect, type LocalSettings, noteSettings, runWithSettings } from './pooled.js';
 import { onSearchPath, type SearchPaths, searchPathFor, setSearchPath } from './schema.js';
 
 const dialect: Dialect = {
@@ -34,7 +35,6 @@ const pathKey = (url: string, { homeTable }: SessionSettings): string => `${home
 
 class PostgresSession implements Session {
   broken = false;
-  /** Only a direct connection has this: a pooler may give the server's connection away when the first transaction ends. */
   runBehind: Session['runBehind'];
   private readonly options: PostgresOptions;
   private readonly client: pg.Client;
@@ -71,11 +71,8 @@ class PostgresSession implements Session {
   }
 
   async configure(connection: Connection, onConnect: () => Promise<void>): Promise<void> {
-    // A pooler makes up the process id that it gives at login, since no one server process is the client's.
-    const { rows } = await query(connection, sql`SELECT pg_backend_pid() AS pid`);
-    const isDirect = !this.options.saysPooled && rows[0]?.pid === Reflect.get(this.client, 'processID');
     const setUp = (): Promise<void> => this.applySettings(connection).then(onConnect);
-    if (isDirect) {
+    if (!this.options.saysPooled && isDirect(this.client, await query(connection, BACKEND_PID))) {
       this.plans = new Map();
       this.runBehind = (statements): Promise<Result[]> => {
         const reply = this.send(statements, true);
@@ -83,13 +80,14 @@ class PostgresSession implements Session {
         return reply;
       };
       await setUp();
-    } else this.local = await noteSettings(connection, setUp);
+    } else {
+      this.local = await noteSettings(connection, setUp);
+      this.runBehind = new Chain(this.sendSet, this.next).runBehind;
+    }
   }
 
   run(statements: readonly Sql[]): Promise<Result[]> {
-    return this.next(() =>
-      this.local ? runWithSettings(this.send, statements, this.local, this.inTransaction) : this.send(statements),
-    );
+    return this.next(() => this.sendSet(statements, false));
   }
 
   async close(): Promise<void> {
@@ -98,6 +96,12 @@ class PostgresSession implements Session {
     void this.client.end().catch(() => {});
     this.client.connection.stream.destroy();
   }
+
+  /** Sends statements that are to run under the session's settings. */
+  private readonly sendSet = (statements: readonly Sql[], follows: boolean): Promise<Result[]> =>
+    this.local
+      ? runWithSettings((sent) => this.send(sent, follows), statements, this.local, follows || this.inTransaction)
+      : this.send(statements);
 
   private readonly send = (statements: readonly Sql[], atOnce = false): Promise<Result[]> =>
     new Promise((resolve, reject) => {

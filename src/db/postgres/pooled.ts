@@ -5,8 +5,14 @@ import { DatabaseError } from '../failure.js';
 import { type Sql, sql } from '../sql.js';
 
 export const BEGIN = sql`BEGIN ISOLATION LEVEL READ COMMITTED`.prepared();
-const COMMIT = sql`COMMIT`;
-const ROLLBACK = sql`ROLLBACK`;
+export const COMMIT = sql`COMMIT`;
+export const ROLLBACK = sql`ROLLBACK`;
+
+export const BACKEND_PID = sql`SELECT pg_backend_pid() AS pid`.prepared();
+
+/** A pooler makes up the process id that it gives at login, since no one server process is the client's. */
+export const isDirect = (client: object, { rows }: Result): boolean =>
+  rows[0]?.pid === Reflect.get(client, 'processID');
 
 const OPENS = /^(BEGIN|START TRANSACTION)\b/;
 const ENDS = /^(COMMIT|ROLLBACK)\s*$/;
