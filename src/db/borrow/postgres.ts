@@ -2,9 +2,10 @@ import type pg from 'pg';
 import type { Borrowed, Result } from '../connection.js';
 import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
 import { classify } from '../postgres/failure.js';
-import { bind, Pipeline, types } from '../postgres/pipeline.js';
+import { bind, Pipeline, type Plans, types } from '../postgres/pipeline.js';
 import { type Sql, sql } from '../sql.js';
 import { runAside } from './aside.js';
+import { KeptPlans, NO_SUCH_STATEMENT } from './postgres-plans.js';
 import { behindSavepoint, type Line, RELEASE, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';
 import { type Gate, type Pass, takeTurn } from './turns.js';
 
@@ -43,40 +44,54 @@ export function borrow<Outcome>(connection: object, work: (borrowed: Borrowed) =
 }
 
 function lineOn(client: Client, pass: Pass): Line {
+  const kept = takesPipelines(client) ? KeptPlans.on(client) : undefined;
   let isSet = false;
-  return {
+  const line: Line = {
     async run(statements, keep) {
-      const opening = isSet ? [] : [SAVEPOINT];
+      const opening = isSet ? [] : [SAVEPOINT, ...(kept?.opening() ?? [])];
       try {
-        const results = await send(client, pass, [...opening, ...statements, ...(keep ? [RELEASE] : [])]);
+        const results = await send(client, pass, [...opening, ...statements, ...(keep ? [RELEASE] : [])], kept?.plans);
+        if (opening.length > 1) kept?.opened(results[1] as Result);
         isSet = !keep;
         return results.slice(opening.length, opening.length + statements.length);
       } catch (error) {
         const failure = error as DatabaseError;
         if (failure.code === '25P01') throw noTransaction();
         isSet ||= failure.statementsRun !== 0;
-        if (failure.statementsRun) failure.statementsRun -= opening.length;
+        if (failure.code === NO_SUCH_STATEMENT && kept?.plans) {
+          kept.ruleOut();
+          if (opening.length > 0 && (await line.undo())) return line.run(statements, keep);
+        }
+        if (failure.statementsRun) failure.statementsRun = Math.max(0, failure.statementsRun - opening.length);
         throw failure;
       }
     },
     // If this fails, then so has the transaction, and nothing of it can be committed.
     undo: () =>
-      send(client, pass, isSet ? [ROLLBACK_TO] : [], NO_TIMEOUT).then(
+      send(client, pass, isSet ? [ROLLBACK_TO] : [], undefined, NO_TIMEOUT).then(
         () => true,
         () => false,
       ),
     async end(failed) {
-      if (isSet) await send(client, pass, failed ? [RELEASE, FAIL] : [RELEASE], NO_TIMEOUT).catch(() => {});
+      if (isSet) await send(client, pass, failed ? [RELEASE, FAIL] : [RELEASE], undefined, NO_TIMEOUT).catch(() => {});
     },
   };
+  return line;
 }
 
-/** Statements have no names here, so nothing stays on the caller's connection, which may be a pooler's. */
-async function send(client: Client, pass: Pass, statements: readonly Sql[], config = {}): Promise<Result[]> {
+const takesPipelines = (client: Client): boolean => Boolean(client.connection && !client.pipeline);
+
+async function send(
+  client: Client,
+  pass: Pass,
+  statements: readonly Sql[],
+  plans: Plans | undefined,
+  config = {},
+): Promise<Result[]> {
   if (statements.length === 0) return [];
-  if (client.connection && !client.pipeline) {
+  if (takesPipelines(client)) {
     return new Promise((resolve, reject) => {
-      const pipeline = new Pipeline(statements, undefined, resolve, (error, run) => reject(classify(error, run)));
+      const pipeline = new Pipeline(statements, plans, resolve, (error, run) => reject(classify(error, run)));
       pass(() => Object.assign(pipeline, config).queueOn(client));
     });
   }

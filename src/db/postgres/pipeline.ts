@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import pg from 'pg';
 import { exactInteger, type Result, type Row } from '../connection.js';
 import { doubleQuoted, type Sql, type Value } from '../sql.js';
@@ -57,6 +58,9 @@ export function bind(statement: Sql): Bound {
 /** The statements that one connection has prepared, by their text. */
 export type Plans = Map<string, { name: string; ready: boolean }>;
 
+/** The name follows from the text, so that two copies of lastunit on one connection never run each other's statement. */
+const nameOf = (text: string): string => `lastunit_${createHash('sha256').update(text).digest('hex').slice(0, 32)}`;
+
 /**
  * Sends several statements in one round trip, through the driver's interface for custom queries. It must have no `text`:
  * OpenTelemetry may replace a query that has one by a copy, which the driver would run as an ordinary query.
@@ -91,8 +95,7 @@ export class Pipeline implements pg.Submittable {
     this.isSubmitted = true;
     connection.stream.cork();
     for (const { text, values, recurs } of this.bound) {
-      if (recurs && this.plans && !this.plans.has(text))
-        this.plans.set(text, { name: `lastunit_${this.plans.size}`, ready: false });
+      if (recurs && this.plans && !this.plans.has(text)) this.plans.set(text, { name: nameOf(text), ready: false });
       const plan = this.plans?.get(text);
       const name = plan?.name ?? '';
       // An earlier try may have been parsed before it failed.

@@ -1,6 +1,6 @@
 // PostgreSQL's statements on some rows, or on their keys. Many rows travel as one array for each column, so that the
 // text and the plan do not depend on their number. One row has a statement with no join, which is much quicker to plan:
-// in a caller's transaction and behind a pooler, every statement is planned anew.
+// behind a pooler, every statement is planned anew.
 import { Sql, sql, type Value } from '../../db/sql.js';
 import { keyColumns, perTable, type Table } from '../tables.js';
 import type { Cells } from './flavor.js';
