@@ -1,3 +1,4 @@
+import { type PackedEntry, unpack } from '../rules/packed-results.js';
 import type { BatchEntry, BatchResult, Failure } from '../rules/results.js';
 import type { Call } from './call.js';
 import type { Transport } from './transport.js';
@@ -80,10 +81,10 @@ export class Gatherer {
       body: `{"commands":[${batch.map(({ json }) => json).join(',')}]}`,
       remainingMs,
       onLine: (line) => {
-        const { indexes, results } = line as { indexes: number[]; results: BatchEntry[] };
+        const { indexes, results } = line as { indexes: number[]; results: PackedEntry[] };
         for (const [at, index] of indexes.entries()) {
           const call = unanswered[index];
-          if (call) deliver(call, results[at] as BatchEntry);
+          if (call) deliver(call, unpack(results[at] as PackedEntry));
           unanswered[index] = undefined;
         }
       },

@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { type Dispatcher, Pool } from 'undici';
 import { LastunitError } from '../rules/errors.js';
+import { PACKED_HEADER } from '../rules/packed-results.js';
 import type { Failure } from '../rules/results.js';
 import { isObject } from '../rules/validate.js';
 
@@ -20,6 +21,9 @@ export type Answer = { ok: true; value: unknown } | Failure;
 
 /** The service gives up this much before the caller, so that "nothing was done" can still reach it. */
 const marginMs = (remainingMs: number): number => Math.min(250, remainingMs / 5);
+
+const WHOLE = { accept: 'application/json' };
+const STREAMED = { accept: 'application/x-ndjson', [PACKED_HEADER]: '1' };
 
 /** One try of one request. A failure is `outcome_unknown` unless it is certain that nothing was done. */
 export class Transport {
@@ -47,7 +51,7 @@ export class Transport {
       body,
       headers: {
         ...this.#headers,
-        accept: onLine ? 'application/x-ndjson' : 'application/json',
+        ...(onLine ? STREAMED : WHOLE),
         'lastunit-deadline-ms': String(Math.max(1, Math.floor(remainingMs - marginMs(remainingMs)))),
       },
       // By then the caller has given up. These only free the connection.

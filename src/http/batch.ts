@@ -1,6 +1,7 @@
 import type { FastifyReply } from 'fastify';
 import type { BatchCommand, BatchRequest, CallOptions } from '../rules/api.js';
 import { BATCH_COMMANDS_MAX } from '../rules/limits.js';
+import { PACKED_HEADER, pack } from '../rules/packed-results.js';
 import type { BatchEntry } from '../rules/results.js';
 import { isObject, validateBatch } from '../rules/validate.js';
 import { allows, lacksRole } from './access.js';
@@ -83,13 +84,14 @@ function answerEach({ stock, respond }: RouteContext, batch: Batch, reply: Fasti
     const { type, ...request } = command as BatchCommand;
     return stock[type](request as never, options);
   };
+  const packs = reply.request.headers[PACKED_HEADER] === '1';
   return new Promise((resolve) => {
     let line = { indexes: [] as number[], results: [] as BatchEntry[] };
     let unanswered = commands.length;
     const flush = (): void => {
       const { indexes, results } = line;
       unanswered -= indexes.length;
-      respond.line(reply, STREAM_TYPE, line, unanswered === 0);
+      respond.line(reply, STREAM_TYPE, packs ? { indexes, results: results.map(pack) } : line, unanswered === 0);
       line = { indexes: [], results: [] };
       const now = performance.now();
       for (const [at, index] of indexes.entries()) record(commands[index], results[at] as BatchEntry, now);

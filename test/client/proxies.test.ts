@@ -42,3 +42,40 @@ test('a streamed answer asks nginx not to hold its lines back', async () => {
   const { headers } = await service.ask('/v1/batch', { commands }, { accept: 'application/x-ndjson' });
   expect(headers['x-accel-buffering']).toBe('no');
 });
+
+test('a packed result is shorter, and the same as one from behind a proxy that drops the header', async () => {
+  await service.stock('cup', 100);
+  const direct = connect({ url: service.url });
+  const line = (quantity: number) => [{ sku: 'cup', quantity }];
+  await direct.deduct({
+    id: 'rich',
+    lines: line(5),
+    owner: 'o',
+    holdSeconds: 600,
+    shipLater: true,
+    metadata: { a: 'b' },
+  });
+  await direct.deduct(order('between', 'cup'));
+  await direct.amend({ deductionId: 'rich', id: 'more', lines: line(9) });
+  await direct.confirm({ id: 'rich' });
+  await direct.ship({ deductionId: 'rich', id: 'parcel', lines: line(3) });
+  await direct.giveBack({ deductionId: 'rich', id: 'back', lines: line(1) });
+  const { returns, amendments, shipments, ...deduction } = await direct.getDeduction({ id: 'rich' });
+  expect(deduction.lines[0]).toMatchObject({ returned: 1, shipped: 3, serials: expect.any(Array) });
+  await direct.close();
+
+  const lengths: number[] = [];
+  for (const drops of [false, true]) {
+    const url = await gateway((incoming, response) => {
+      const { method, url: path, headers } = incoming;
+      if (drops) delete headers['lastunit-packed'];
+      const pass = async (answer) =>
+        response.end(await buffer(answer).then((body) => lengths.push(body.length) && body));
+      incoming.pipe(request(service.url, { method, path, headers }, pass));
+    });
+    const stock = connect({ url });
+    expect(await stock.confirm({ id: 'rich' })).toStrictEqual({ ok: true, replayed: true, deduction });
+    await stock.close();
+  }
+  expect(lengths[0]).toBeLessThan(lengths[1] * 0.6);
+});
