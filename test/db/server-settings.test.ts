@@ -122,6 +122,38 @@ describe.runIf(serverKinds.includes('postgres'))('a PostgreSQL database with unu
     expect(await blocked).toMatchObject(DONE);
   });
 
+  test('under array_nulls=off, a null stays a null', async () => {
+    const url = await freshUrl('postgres');
+    await alter(url, 'array_nulls = off');
+    const { stock, shop } = await open(url);
+    await shop.fill({ X: 5, Y: 5 });
+    const sale = { type: 'deduct', lines: [{ sku: 'X', quantity: 1 }] };
+    await shop.batch({
+      commands: [
+        { ...sale, id: 'a' },
+        { ...sale, id: 'b', owner: 'B' },
+      ],
+    });
+    expect(await shop.getDeduction({ id: 'a' })).toMatchObject({ owner: null });
+    await expectSound(stock);
+  });
+
+  test("under extra_float_digits=0, rows reads a float whole, and sees a rival's change to it", async () => {
+    const url = await freshUrl('postgres');
+    await alter(url, 'extra_float_digits = 0');
+    await runSql(url, 'CREATE TABLE t (id INT PRIMARY KEY, points REAL)', 'INSERT INTO t VALUES (1, 1234561)');
+    const rows = await openRows({ url });
+    onTestFinished(() => rows.close());
+    let rival: Promise<unknown>;
+    const result = await rows.table({ name: 't', key: 'id', guard: { compare: 'points' } }).update(1, async (row) => {
+      rival ??= runSql(url, 'UPDATE t SET points = points + 1');
+      await rival;
+      return { points: row.points + 1 };
+    });
+    expect(result).toMatchObject({ ok: true, retries: 1 });
+    expect(await runSql(url, 'SELECT points::int FROM t')).toEqual([{ points: 1234563 }]);
+  });
+
   test('on a read-only database the service reads, is not ready, and tells a sale what to do', async () => {
     const url = await freshUrl('postgres');
     await (await open(url)).shop.fill({ X: 1 });

@@ -127,6 +127,9 @@ class PostgresSession implements Session {
       // Only `off` answers before the flush. Stronger levels are the operator's choice, and are kept.
       sql`SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'),
         false)`,
+      // Some hosts have floats printed short. A guard would then miss a rival's change, and a write would round them.
+      sql`SELECT set_config('extra_float_digits', '1', false) WHERE current_setting('extra_float_digits')::int < 1`,
+      sql`SELECT set_config('array_nulls', 'on', false) WHERE current_setting('array_nulls') = 'off'`,
       ...(searchPath ? [setSearchPath(searchPath, false)] : []),
     ]);
     if (!schema) return;
