@@ -1,9 +1,11 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { startReplication } from '../scaling/replication.js';
 import { runSql, serverKinds, startProxy } from '../servers/index.js';
 import {
   BINLOG_SERVERS,
   insertOrder,
   ROUTING,
+  ROUTING_ON_POSTGRES,
   routesBySql,
   routesConfig,
   routesIn,
@@ -101,3 +103,14 @@ test.runIf(serverKinds.includes('mariadb'))(
     await eventually(() => sync.log.text()).toMatch(/cannot tell if the source replicates.*no reply/);
   },
 );
+
+test.runIf(serverKinds.includes('postgres'))('a PostgreSQL standby is refused, with the way out', async () => {
+  const servers = await startReplication('postgres');
+  onTestFinished(async () => void (await servers.kill()));
+  const { url, replicaUrl } = await servers.createDatabase();
+  await runSql(url, ...ROUTING_ON_POSTGRES);
+  const sync = await open(routesConfig(await newTarget(), { source: { url: replicaUrl } }));
+  const refusal = { code: 'invalid_config', message: expect.stringMatching(/standby.*its primary/s) };
+  await expect(sync.start('run').done).rejects.toMatchObject(refusal);
+  await expect(sync.verify()).rejects.toMatchObject(refusal);
+});

@@ -71,7 +71,7 @@ export const MYSQL_COLUMNS: Column[] = [
   ['INT DEFAULT 7', 'NULL', null],
 ];
 
-const POSTGRES_COLUMNS: Column[] = [
+export const POSTGRES_COLUMNS: Column[] = [
   ['BIGINT', "'-9223372036854775808'", -9223372036854775808n],
   ['SMALLINT', '-7', -7],
   ['quantity', '12', 12],
@@ -106,11 +106,8 @@ export const typedTable = (columns: Column[], ...first: string[]) => ({
 });
 
 export const MYSQL_TYPES = typedTable(MYSQL_COLUMNS);
-export const POSTGRES_TYPES = typedTable(
-  POSTGRES_COLUMNS,
-  'CREATE DOMAIN quantity AS INT',
-  "CREATE TYPE mood AS ENUM ('new', 'paid')",
-);
+export const POSTGRES_OWN_TYPES = ['CREATE DOMAIN quantity AS INT', "CREATE TYPE mood AS ENUM ('new', 'paid')"];
+export const POSTGRES_TYPES = typedTable(POSTGRES_COLUMNS, ...POSTGRES_OWN_TYPES);
 
 export const SEEN = ['CREATE TABLE seen (id INTEGER PRIMARY KEY)'];
 

@@ -26,6 +26,12 @@ export interface StoreDialect {
   utcSuffix: string;
   /** Whether a numeric column holds no more than a 64-bit integer or a double, whatever its declared type. */
   roundsNumbers: boolean;
+  /** Whether a floating-point or decimal column holds NaN and the infinities. */
+  holdsNonFinite: boolean;
+  /** Whether a BIT column takes only its digits, and no number. */
+  spellsBits: boolean;
+  /** Whether a CAST takes this type, as `columnsOf` gives it. */
+  castsTo(type: string): boolean;
 }
 
 const standard = {
@@ -39,6 +45,9 @@ const standard = {
   elseColumn: (): Sql => sql``,
   utcSuffix: '',
   roundsNumbers: false,
+  holdsNonFinite: false,
+  spellsBits: false,
+  castsTo: (): boolean => false,
 };
 
 export const STORE_DIALECTS: Record<Dialect['name'], StoreDialect> = {
@@ -64,6 +73,9 @@ export const STORE_DIALECTS: Record<Dialect['name'], StoreDialect> = {
       WHERE attrelid = to_regclass(quote_ident(${table})) AND attnum > 0 AND NOT attisdropped ORDER BY attnum`,
     elseColumn: (column) => sql`ELSE ${column}`,
     utcSuffix: '+00',
+    holdsNonFinite: true,
+    spellsBits: true,
+    castsTo: () => true,
   },
   mysql: {
     ...standard,
@@ -78,5 +90,6 @@ export const STORE_DIALECTS: Record<Dialect['name'], StoreDialect> = {
     columnsOf: (table) => sql`SELECT CAST(column_name AS CHAR) AS name, CAST(column_type AS CHAR) AS type
       FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ${table}`,
     asText: (column) => sql`CAST(${column} AS CHAR)`,
+    castsTo: (type) => /^(date|time|datetime|inet4|inet6)(\(\d\))?$/.test(type),
   },
 };

@@ -15,6 +15,8 @@ type Kind =
   | 'float'
   | 'boolean'
   | 'bit'
+  | 'year'
+  | 'set'
   | 'json'
   | 'time'
   | 'padded'
@@ -39,6 +41,8 @@ const KINDS: [RegExp, Kind][] = [
   [/^(float|double|real)\b/i, 'float'],
   [/^bool/i, 'boolean'],
   [/^bit\b/i, 'bit'],
+  [/^year\b/, 'year'],
+  [/^set\('/, 'set'],
   // MariaDB's JSON is a LONGTEXT.
   [/^(json|longtext)/i, 'json'],
   [/^(date|time)/i, 'time'],
@@ -62,7 +66,8 @@ const NEEDS_SCALE =
 /** `012.50` and `12.5` give the same text. */
 const plainNumber = (text: string): string => shortTime(text).replace(/^(-?)0+(?=\d)/, '$1');
 
-function numeric(column: Column, text: string, { roundsNumbers }: StoreDialect): Value {
+function numeric(column: Column, text: string, { roundsNumbers, holdsNonFinite }: StoreDialect): Value {
+  if (holdsNonFinite && /^(NaN|-?Infinity)$/.test(text)) return text;
   if (!NUMBER.test(text)) {
     const advice = looksLikeBase64(text) ? `. ${NEEDS_SCALE}` : '';
     throw new Error(
@@ -97,7 +102,17 @@ export function valueFor(column: Column, value: unknown, dialect: StoreDialect):
   if (column.kind === 'integer' || column.kind === 'decimal' || column.kind === 'float') {
     return numeric(column, text, dialect);
   }
-  return column.kind === 'bit' && typeof value !== 'string' ? (value as Value) : text;
+  if (typeof value !== 'number' && typeof value !== 'bigint') return text;
+  if (column.kind === 'bit' && dialect.spellsBits) return bitDigits(column, text);
+  // As text, the year 0 would be 2000.
+  return column.kind === 'bit' || column.kind === 'year' ? value : text;
+}
+
+/** A number that already reads as all the column's digits, such as 101 for a BIT(3), is too large to mean anything else. */
+function bitDigits({ type }: Column, number: string): string {
+  const length = Number(/^bit\((\d+)\)$/.exec(type)?.[1] ?? 0);
+  const isDigits = number.length === length && /^[01]+$/.test(number);
+  return length === 0 || isDigits || !/^\d+$/.test(number) ? number : BigInt(number).toString(2).padStart(length, '0');
 }
 
 /** One text for a value that is sent to a column, and for the same value as it is read back. */
@@ -137,6 +152,9 @@ export function changes(column: Column, sent: Value, stored: unknown): boolean {
 /** Whether any key that the column takes is known again when it is read back. Others may be rounded or respelled. */
 export const keepsKeys = ({ kind }: Column): boolean => ['integer', 'uuid', 'text', 'bytes', 'padded'].includes(kind);
 
+/** Whether the column may keep a value in words that only its database can foresee. */
+export const mayRespell = ({ kind }: Column): boolean => ['float', 'boolean', 'time', 'array', 'other'].includes(kind);
+
 /** Milliseconds, reading a time without a zone as UTC. */
 function instant(text: string): number {
   const full = /^\d\d:/.test(text) ? `1970-01-01 ${text}` : text;
@@ -160,6 +178,8 @@ export function storesAs(column: Column, sent: string, stored: string): boolean 
       const gapMs = Math.abs(instant(sent) - instant(ZONE.test(sent) ? stored : stored.replace(ZONE, '')));
       return gapMs < (stored.includes('.') ? 10 ** (3 - Number(stated ?? 3)) : 1000);
     }
+    case 'set':
+      return isDeepStrictEqual(new Set(sent.split(',')), new Set(stored.split(',')));
     case 'json':
       try {
         return isDeepStrictEqual(parseExact(sent), parseExact(stored));

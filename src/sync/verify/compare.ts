@@ -1,7 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Row } from '../../db/connection.js';
 import { messageOf } from '../../db/failure.js';
-import { sql } from '../../db/sql.js';
 import { derive } from '../apply/derive.js';
 import { GroupRows } from '../apply/group-rows.js';
 import type { SourceValue } from '../config.js';
@@ -13,9 +11,9 @@ import type { Position } from '../events/position.js';
 import { scanGroups } from '../store/groups.js';
 import { groupsNewerThan, readImages, type StoredImage, scanImages } from '../store/images.js';
 import type { Store } from '../store/store.js';
-import { comparable, storesAs } from '../target/columns.js';
 import type { TargetTable, Wanted } from '../target/table.js';
 import type { Spool, SpooledRow } from './spool.js';
+import { rowProblems } from './target-rows.js';
 
 export interface Difference {
   /** A row of the target, or the stored image of a source row. */
@@ -25,8 +23,6 @@ export interface Difference {
 }
 
 const EXAMPLES_MAX = 100;
-
-const shown = (text: string | null): string => JSON.stringify(text?.slice(0, 200) ?? null);
 
 /** Spells the key of a group's row for the spool, which cannot hold every character. */
 export const spooledKey = (target: TargetTable, { key }: Group): string => JSON.stringify(target.keyTextOf(key));
@@ -44,17 +40,6 @@ function imageProblem(row: SpooledRow, image: StoredImage | undefined): string |
   } catch {
     return 'is damaged';
   }
-}
-
-function rowProblem({ values }: Wanted, stored: Row | undefined): string | undefined {
-  if (!values) return stored && 'should not exist';
-  if (!stored) return 'is missing';
-  for (const [column, value] of values) {
-    const [sent, found] = [comparable(column, value), comparable(column, stored[column.name])];
-    if (sent === found || (sent !== null && found !== null && storesAs(column, sent, found))) continue;
-    return `has ${column.name} = ${shown(found)}, and should have ${shown(sent)}`;
-  }
-  return undefined;
 }
 
 /** One comparison of the images and the target with a snapshot. Whatever has changed since the snapshot is left out. */
@@ -129,9 +114,9 @@ export class Comparison {
         problems.set(group, `cannot be derived: ${messageOf(error)}`);
       }
     }
-    const stored = await this.target.read(this.store.database, [...wanted.values()], sql``);
+    const ofRows = await rowProblems(this.store, this.target, [...wanted.values()]);
     for (const [group, row] of wanted) {
-      const problem = rowProblem(row, stored(row));
+      const problem = ofRows.get(row);
       if (problem) problems.set(group, problem);
     }
     await this.noteGroups(problems, (group) => members.get(group.id)?.ids() ?? []);

@@ -14,6 +14,7 @@ export interface Account {
   slotsMax: number;
   sendersMax: number;
   standbys: string;
+  isStandby: boolean;
 }
 
 const VERSION_MIN = 130_000;
@@ -23,6 +24,7 @@ export async function readAccount(connection: Connection): Promise<Account> {
     connection,
     sql`SELECT quote_ident(current_user) AS role, current_setting('server_version_num')::int AS version,
         current_setting('wal_level') AS level, current_setting('synchronous_standby_names') AS standbys,
+        pg_is_in_recovery() AS "isStandby",
         rolsuper OR rolreplication OR EXISTS (SELECT FROM pg_roles hosted
           WHERE hosted.rolname = 'rds_replication' AND pg_has_role(hosted.oid, 'MEMBER')) AS "mayReplicate",
         current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots) AS "freeSlots",
@@ -31,6 +33,9 @@ export async function readAccount(connection: Connection): Promise<Account> {
   );
   return rows[0] as Account;
 }
+
+export const primaryFindings = ({ isStandby }: Account): Finding[] =>
+  isStandby ? [{ problem: 'The server is a standby', fix: 'Point source.url at its primary' }] : [];
 
 export function serverFindings(account: Account, needsSlot: boolean): Finding[] {
   const { role, version, level, mayReplicate, freeSlots, slotsMax, sendersMax } = account;

@@ -19,7 +19,14 @@ import {
   type Use,
 } from '../source.js';
 import { describeCluster, describeTable, type Table } from './catalog.js';
-import { loggingFindings, readAccount, serverFindings, standbyFindings, tableFindings } from './checks.js';
+import {
+  loggingFindings,
+  primaryFindings,
+  readAccount,
+  serverFindings,
+  standbyFindings,
+  tableFindings,
+} from './checks.js';
 import { SlotFeed } from './feed.js';
 import { readLayout, storeLayout } from './layout.js';
 import { preparePublication, removePublication } from './publication.js';
@@ -46,6 +53,7 @@ class PostgresSource implements Source {
   async check(use: Use): Promise<void> {
     const { database } = this;
     const account = await readAccount(database);
+    refuseFindings(database, primaryFindings(account));
     const streams = use !== 'verify';
     const slot = await readSlot(database, this.slot);
     const findings: Finding[] = [];

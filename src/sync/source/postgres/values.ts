@@ -55,14 +55,24 @@ const PARSERS = new Map<string, Parser>([
 const TEXT_ARRAY: number = 1009;
 const splitArray: (text: string) => unknown[] = pg.types.getTypeParser(TEXT_ARRAY);
 
-function arrayOf(element: string): Parser {
+/** A few types have commas of their own, such as `box`, and their elements are parted by another sign. */
+function withCommas(text: string, delimiter: string): string {
+  const sign = `\\x${Buffer.from(delimiter).toString('hex')}`;
+  const token = new RegExp(`"(?:[^"\\\\]|\\\\.)*"|[^{}"${sign}]+|${sign}`, 'gs');
+  const start = text.indexOf('{');
+  return text
+    .slice(start)
+    .replace(token, (part) => (part === delimiter ? ',' : /^"|^NULL$/.test(part) ? part : `"${part}"`));
+}
+
+function arrayOf(element: string, delimiter: string): Parser {
   const parse = PARSERS.get(element) ?? String;
   const item = (value: unknown): unknown => {
     if (typeof value !== 'string') return Array.isArray(value) ? value.map(item) : null;
     const parsed = element === 'bool' ? value === 't' : parse(value);
     return Buffer.isBuffer(parsed) ? parsed.toString('base64') : parsed;
   };
-  return (text) => stringifyExact(item(splitArray(text)));
+  return (text) => stringifyExact(item(splitArray(delimiter === ',' ? text : withCommas(text, delimiter))));
 }
 
 /** Gives a reader of rows with these columns. A column that is `undefined` in a row is left out. */
@@ -71,7 +81,7 @@ export async function rowReader(
   columns: readonly { name: string; typeId: number; typeMod: number }[],
 ): Promise<(row: TextRow) => SourceRow> {
   // A domain is read as its base type, and an array by its elements' type.
-  const { rows } = await query<{ id: number; name: string; listed: boolean; sized: boolean }>(
+  const { rows } = await query<{ id: number; name: string; delimiter: string; listed: boolean; sized: boolean }>(
     connection,
     sql`WITH RECURSIVE chain (id, base, listed, sized, depth) AS (
         SELECT id, id, false, false, 0 FROM unnest(${columns.map(({ typeId }) => typeId)}::oid[]) AS id
@@ -79,13 +89,14 @@ export async function rowReader(
         SELECT id, CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, listed OR typtype <> 'd',
             sized OR typtypmod >= 0, depth + 1
           FROM chain JOIN pg_type ON oid = base WHERE typtype = 'd' OR typoutput = 'array_out'::regproc
-      ) SELECT id::int8, typname::text AS name, listed, sized FROM chain JOIN pg_type ON oid = base ORDER BY depth`,
+      ) SELECT id::int8, typname::text AS name, typdelim::text AS delimiter, listed, sized
+        FROM chain JOIN pg_type ON oid = base ORDER BY depth`,
   );
   const bases = new Map(rows.map((row) => [row.id, row]));
   const steps = columns.map(({ name, typeId, typeMod }) => {
     const base = bases.get(typeId);
     const type = base?.name === 'numeric' && !base.sized && typeMod < 0 ? ANY_SCALE : (base?.name ?? 'text');
-    return { name, parse: base?.listed ? arrayOf(type) : (PARSERS.get(type) ?? String) };
+    return { name, parse: base?.listed ? arrayOf(type, base.delimiter) : (PARSERS.get(type) ?? String) };
   });
   return (texts) => {
     const row: Record<string, SourceValue> = {};
