@@ -110,6 +110,8 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
       sql`SET autocommit = 1, completion_type = NO_CHAIN`,
       // Without it, MariaDB loads an empty table in bulk: it locks all of it, and a duplicate ends the transaction.
       sql`SET unique_checks = 1`,
+      // MariaDB buffers a result in a table that puts short rows into earlier gaps, whatever its ORDER BY.
+      sql`SET sql_buffer_result = 0`,
       // MySQL has no time-out for idle transactions alone, so this one ends any idle connection.
       sql`SET wait_timeout = ${seconds(settings.idleTransactionMs)},
         innodb_lock_wait_timeout = ${seconds(settings.lockWaitMs)},

@@ -16,10 +16,21 @@ describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('a %s server wi
   let server: DatabaseServer;
   beforeAll(async () => {
     server = await startDatabase(kind, { args: ['--max-allowed-packet=1M', '--log-bin=binlog', '--server-id=1'] });
-    await runSql(server.url, 'SET GLOBAL sql_select_limit = 1000');
+    await runSql(server.url, 'SET GLOBAL sql_select_limit = 1000, GLOBAL sql_buffer_result = ON');
   });
   afterAll(() => server?.kill());
   const fresh = async () => (await server.createDatabase()).url;
+
+  test('sql_buffer_result puts no row out of order, which the audit would take for damage', async () => {
+    const { stock, shop } = await open(await fresh());
+    const lines = Array.from({ length: 60 }, (_, n) => ({
+      sku: `${n}${'😀'.repeat(120)}`,
+      location: '😀'.repeat(2 * n + 1),
+      delta: 1,
+    }));
+    for (const id of ['😀'.repeat(128), 'b', '😁'.repeat(128), 'c']) await shop.adjust({ id, lines });
+    await expectSound(stock);
+  });
 
   test('sql_select_limit cuts no cart short, in a transaction of the caller or outside', async () => {
     const site = await open(await fresh());
