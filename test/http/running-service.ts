@@ -4,6 +4,9 @@ import { connectSql, createDatabase, startProcess, until } from '../servers/inde
 
 export const MAIN = new URL('../../dist/cli/main.js', import.meta.url).pathname;
 
+/** Under a test's time limit, which would not say what the test was waiting for. */
+const SILENT_MS_MAX = 90_000;
+
 export interface Reply {
   status: number;
   headers: Record<string, any>;
@@ -22,6 +25,7 @@ export function send(url: string, path: string, body?: unknown, headers = {}): P
       }, reject);
     })
       .on('error', reject)
+      .setTimeout(SILENT_MS_MAX, () => reject(new Error(`The service was silent on ${path}`)))
       .end(bytes);
   });
 }
