@@ -154,6 +154,18 @@ describe.runIf(serverKinds.includes('postgres') && canRun('the pooler', pgbounce
     expect(sent).toBeLessThan(1000);
   });
 
+  test('a transaction that follows in a chain counts the BEGIN that it was spared among the statements that ran', async () => {
+    const database = await openDatabase((await pooled(1)).url);
+    onTestFinished(() => database.close());
+    const failure = await ending(
+      database.session(async (connection) => {
+        const first = connection.runBehind([sql`BEGIN`, sql`SELECT pg_sleep(0.01)`, sql`COMMIT`]);
+        await Promise.all([first, connection.runBehind([sql`BEGIN`, sql`SELECT 1`, sql`SELECT 1 / 0`, sql`COMMIT`])]);
+      }),
+    );
+    expect(failure).toMatchObject({ code: '22012', statementsRun: 2 });
+  });
+
   test('a failure to begin the next transaction does not pass for a failure of the one that committed', async () => {
     const { url, directUrl } = await pooled(1);
     await runSql(directUrl, 'CREATE TEXT SEARCH CONFIGURATION mine (COPY = simple)');
