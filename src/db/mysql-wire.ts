@@ -53,6 +53,8 @@ export function borrowedText(statement: Sql): string {
     );
 }
 
+export const STATUS_IN_TRANSACTION = 1;
+
 const LONGLONG = 8;
 
 export function toResult(reply: Row[] | ResultSetHeader, fields: FieldPacket[] | undefined): Result {
@@ -69,15 +71,19 @@ export function toResult(reply: Row[] | ResultSetHeader, fields: FieldPacket[] |
   return { rows: reply, matched: reply.length };
 }
 
+/** The first `uncounted` statements of the text are left out of a failure's `statementsRun`. */
 export function send(
   client: mysql.Connection,
   options: mysql.QueryOptions,
   runBefore = 0,
+  uncounted = 0,
 ): Promise<[unknown, unknown]> {
   return new Promise((resolve, reject) => {
-    let answered = runBefore;
+    let answered = -uncounted;
     client
-      .query(options, (error, reply, fields) => (error ? reject(classify(error, answered)) : resolve([reply, fields])))
+      .query(options, (error, reply, fields) =>
+        error ? reject(classify(error, runBefore + Math.max(answered, 0))) : resolve([reply, fields]),
+      )
       // On a closed connection there is no query to listen to.
       ?.on('fields', () => answered++);
   });

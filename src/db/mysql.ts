@@ -1,32 +1,20 @@
-import mysql, { type FieldPacket } from 'mysql2';
+import mysql from 'mysql2';
 import { borrow } from './borrow/mysql.js';
 import {
   CONNECT_WAIT_MS,
   type Dialect,
   type Driver,
   type Result,
-  type Row,
   type Session,
   type SessionSettings,
 } from './connection.js';
-import { DatabaseError, REMEDIES } from './failure.js';
 import { inOrder } from './in-order.js';
 import { clusterNeeds, MULTI_PRIMARY } from './mysql-cluster.js';
 import { mysqlOptions } from './mysql-options.js';
-import { ALL_ROWS, EXACT, send, spelling, toResult } from './mysql-wire.js';
+import { Packets, spell } from './mysql-packets.js';
+import { ALL_ROWS, EXACT, send } from './mysql-wire.js';
 import { borrowHidden } from './orm/mysql.js';
 import { type Sql, sql } from './sql.js';
-
-interface Spelled {
-  text: string;
-  /** With the semicolon that may follow. */
-  bytes: number;
-}
-
-function spell(statement: Sql): Spelled {
-  const text = statement.render(spelling);
-  return { text, bytes: Buffer.byteLength(text) + 1 };
-}
 
 const dialect: Dialect = {
   name: 'mysql',
@@ -40,39 +28,6 @@ const dialect: Dialect = {
   encoder: spell,
 };
 
-/** Statements share a packet up to this size, where the server's max_allowed_packet is no smaller. */
-const SHARED_PACKET_BYTES_MAX = 2 ** 21;
-/** A packet also holds its command and attributes. */
-const PACKET_MARGIN_BYTES = 64;
-
-async function runTogether(
-  client: mysql.Connection,
-  spelled: Spelled[],
-  packetBytesMax: number,
-  sharedBytesMax: number,
-): Promise<Result[]> {
-  const texts = spelled.map(({ text }) => text);
-  const sizes = spelled.map(({ bytes }) => bytes);
-  // The server would answer such a statement by hanging up, which looks like an outage.
-  if (sizes.some((size) => size > packetBytesMax)) {
-    const failure = new DatabaseError('too_big', 'a statement is over max_allowed_packet', 1153, REMEDIES.packet);
-    throw Object.assign(failure, { statementsRun: 0 });
-  }
-  const results: Result[] = [];
-  while (texts.length > 0) {
-    let bytes = 0;
-    const end = texts.findIndex((_, index) => {
-      bytes += sizes[results.length + index] as number;
-      return index > 0 && bytes > Math.min(packetBytesMax, sharedBytesMax);
-    });
-    const packet = texts.splice(0, end < 0 ? texts.length : end);
-    const sent = await send(client, { sql: packet.join(';') }, results.length);
-    const [replies, fields] = (packet.length === 1 ? [[sent[0]], [sent[1]]] : sent) as [Row[][], FieldPacket[][]?];
-    results.push(...replies.map((reply, index) => toResult(reply, fields?.[index])));
-  }
-  return results;
-}
-
 async function connect(url: string, settings: SessionSettings): Promise<Session> {
   const client = mysql.createConnection({
     connectTimeout: CONNECT_WAIT_MS,
@@ -83,12 +38,12 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
     trace: false,
   });
   const next = inOrder();
-  let [packetBytesMax, sharedBytesMax] = [SHARED_PACKET_BYTES_MAX, SHARED_PACKET_BYTES_MAX];
+  const packets = new Packets(client);
   const session = {
     broken: false,
     async run(statements: readonly Sql[]): Promise<Result[]> {
       const spelled = statements.map((statement) => statement.encoded(spell));
-      return next(() => runTogether(client, spelled, packetBytesMax, sharedBytesMax));
+      return next(() => packets.run(spelled));
     },
     async close(): Promise<void> {
       if (!session.broken) client.end(() => {});
@@ -101,8 +56,10 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
   });
   const seconds = (ms: number): number => Math.ceil(ms / 1000);
   try {
-    const [limits, ...others] = await session.run([
-      sql`SELECT @@max_allowed_packet AS bytes LIMIT 1`,
+    // ProxySQL answers exactly this text itself.
+    const [comment] = await send(client, { sql: 'select @@version_comment limit 1' });
+    const [server, ...others] = await session.run([
+      sql`SELECT @@max_allowed_packet AS bytes, CONNECTION_ID() AS id LIMIT 1`,
       sql`SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED`,
       // A server may pass over the character set that the login asks for, or change it in init_connect.
       sql`SET NAMES utf8mb4 COLLATE utf8mb4_general_ci`,
@@ -121,10 +78,12 @@ async function connect(url: string, settings: SessionSettings): Promise<Session>
         /*M! , max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */`,
       MULTI_PRIMARY,
     ]);
-    packetBytesMax = Number(limits?.rows[0]?.bytes) - PACKET_MARGIN_BYTES;
+    packets.bytesMax = Number(server?.rows[0]?.bytes);
+    // A proxy makes up the id that it gives at login, but its count may happen to be the server's.
+    packets.mayMeetProxy = server?.rows[0]?.id !== client.threadId || JSON.stringify(comment).includes('(ProxySQL)');
     const needs = clusterNeeds(others.at(-1)?.rows ?? []);
     if (needs) await session.run([needs.catchUp]);
-    if (needs && !needs.sharesPackets) sharedBytesMax = 0;
+    packets.areShared = needs?.sharesPackets ?? true;
     return session;
   } catch (error) {
     await session.close();

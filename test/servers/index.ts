@@ -13,6 +13,7 @@ export { freePort, portAnswers } from './ports.js';
 export { type ProcessOptions, type RunningProcess, startProcess } from './process.js';
 export { canRun, debianProgram, findOnPath, isRoot, type Program, pathOf } from './programs.js';
 export { type Fault, type Match, startProxy, type TcpProxy } from './proxy.js';
+export { type ProxySql, proxysqlPath, startProxySql } from './proxysql.js';
 export { reapAtExit, temporaryDir } from './reaper.js';
 export { databasePrograms, type ServerKind } from './recipes.js';
 export { type RedisServer, redisProgram, startRedis } from './redis.js';

@@ -27,6 +27,8 @@ export interface TcpProxy {
   droppingReplies: boolean;
   /** Sees each chunk that a client sends. */
   onRequest?: (bytes: Buffer) => void;
+  /** Sees the first chunk that the server sends on each connection, and may change its bytes. */
+  onGreeting?: (bytes: Buffer) => void;
   /** Strikes the next chunk that matches, and resolves when it has. */
   once(match: Match, fault: Fault): Promise<void>;
   /** Holds back all bytes and hang-ups, on new connections too, as a silent partition does. */
@@ -101,6 +103,7 @@ export async function startProxy(target: string | number, { delayMs = 0 } = {}):
       if (fault === 'cutBefore' || fault === 'freezeBefore') link.fault?.struck();
       up(() => link.server.write(bytes));
     });
+    link.server.once('data', (bytes: Buffer) => proxy.onGreeting?.(bytes));
     link.server.on('data', (bytes: Buffer) => {
       const { fault } = link;
       fault?.struck();

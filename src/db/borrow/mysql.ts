@@ -3,7 +3,7 @@ import type { FieldPacket, ResultSetHeader } from 'mysql2';
 import type { Borrowed, Result, Row } from '../connection.js';
 import { type DatabaseError, noTransaction, poolGiven, unusableConnection } from '../failure.js';
 import { ENGINE_HAS_NO_SAVEPOINTS } from '../mysql-failure.js';
-import { borrowedText, EXACT, send, toResult } from '../mysql-wire.js';
+import { borrowedText, EXACT, STATUS_IN_TRANSACTION, send, toResult } from '../mysql-wire.js';
 import { runAside } from './aside.js';
 import { mayHaveLostText, withWholeText } from './mysql-charset.js';
 import { behindSavepoint, type Line, ROLLBACK_TO, SAVEPOINT } from './savepoint.js';
@@ -28,7 +28,6 @@ const gate: Gate = {
   isClosed: (client) => Boolean((client as Client)._closing || (client as Client)._fatalError),
 };
 
-const STATUS_IN_TRANSACTION = 1;
 const STATUS_AUTOCOMMIT = 2;
 const CLIENT_MULTI_RESULTS = 0x20000;
 const NO_SUCH_SAVEPOINT = 1305;
