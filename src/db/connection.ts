@@ -1,5 +1,8 @@
 import type { Sender } from './orm/executor.js';
-import type { Sql } from './sql.js';
+import { type Sql, sql } from './sql.js';
+
+export const COMMIT = sql`COMMIT`.prepared();
+export const ROLLBACK = sql`ROLLBACK`;
 
 /**
  * An integer is a number where that is exact, and a bigint where not. Decimals, dates and times are text,

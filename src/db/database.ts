@@ -1,6 +1,16 @@
 import { LastunitError } from '../rules/errors.js';
 import { explainBundling } from './bundling.js';
-import type { Borrowed, Connection, Dialect, Driver, Result, Session, SessionSettings } from './connection.js';
+import {
+  type Borrowed,
+  COMMIT,
+  type Connection,
+  type Dialect,
+  type Driver,
+  type Result,
+  ROLLBACK,
+  type Session,
+  type SessionSettings,
+} from './connection.js';
 import { DatabaseError, failedWith, messageOf, REMEDIES, unusableConnection } from './failure.js';
 import { borrowFrom } from './orm/recognise.js';
 import { Pool } from './pool.js';
@@ -20,9 +30,6 @@ export interface DatabaseOptions extends Partial<SessionSettings> {
    */
   onConnect?: (connection: Connection, dialect: Dialect) => Promise<void>;
 }
-
-export const COMMIT = sql`COMMIT`.prepared();
-export const ROLLBACK = sql`ROLLBACK`;
 
 /** Each SQLite connection is a thread, and only one of them can write. */
 const SQLITE_POOL_SIZE_MAX = 4;

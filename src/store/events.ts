@@ -1,6 +1,5 @@
 // The numbered events. Numbers start at 1 and have no gaps. A row holds a run of them, under the number of its last.
-import { type Connection, query, type Row } from '../db/connection.js';
-import { COMMIT, ROLLBACK } from '../db/database.js';
+import { COMMIT, type Connection, query, ROLLBACK, type Row } from '../db/connection.js';
 import { type Sql, sql } from '../db/sql.js';
 import type { PackedEvent } from '../rules/events.js';
 import { clockQuery } from './load.js';

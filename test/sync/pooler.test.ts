@@ -62,7 +62,17 @@ describe.runIf(serverKinds.includes('postgres') && canRun('sync and a pooler', p
     expect(await routesIn(url)).toEqual({ R1: `North ${hours.map(slot)}` });
   });
 
-  test('before the source is refused at once, with nothing made there', async () => {
+  // From 1.23, PgBouncer passes replication connections on, and pools the others.
+  test('before the source, if it takes replication commands, carries the snapshot, capture and a check', async () => {
+    const url = await newSource(server, TABLES);
+    const sync = await open(routesConfig(url, { source: { url: `${url}?pgbouncer=true` } }));
+    await following(sync);
+    await runSql(url, "UPDATE t_route SET route_name = 'East' WHERE route_no = 'R2'");
+    await eventually(() => routesIn(url)).toEqual({ R1: 'North ', R2: 'East ' });
+    expect(await sync.verify()).toMatchObject({ ok: true });
+  });
+
+  test('before the source is otherwise refused at once, with nothing made there', async () => {
     const url = await newSource(server, TABLES);
     const sync = await open(routesConfig(url, { source: { url: pooler.through(url) } }));
     const refusal = { code: 'invalid_config', message: expect.stringMatching(/pooler.*source\.url/s) };

@@ -2,10 +2,11 @@
 // takes it back when the server says that it is idle, and some then give the remaining replies to nobody, or to a
 // stranger. So each transaction of a chain ends by beginning the next, and the server is never idle between them.
 import type { Result } from '../connection.js';
+import { COMMIT, ROLLBACK } from '../connection.js';
 import { DatabaseError } from '../failure.js';
 import type { InOrder } from '../in-order.js';
 import { type Sql, sql } from '../sql.js';
-import { BEGIN, COMMIT, ROLLBACK } from './pooled.js';
+import { BEGIN } from './pooled.js';
 
 /** A chain then ends, so that the pooler's other clients get their turn. */
 const CHAIN_MS_MAX = 50;

@@ -1,12 +1,10 @@
 // A pooler in transaction mode lends a server connection for one transaction, and then to somebody else. So nothing
 // may be set for the session there: each transaction starts by making the settings its own.
-import type { Connection, Result } from '../connection.js';
+import { COMMIT, type Connection, type Result, ROLLBACK } from '../connection.js';
 import { DatabaseError } from '../failure.js';
 import { type Sql, sql } from '../sql.js';
 
 export const BEGIN = sql`BEGIN ISOLATION LEVEL READ COMMITTED`.prepared();
-export const COMMIT = sql`COMMIT`;
-export const ROLLBACK = sql`ROLLBACK`;
 
 export const BACKEND_PID = sql`SELECT pg_backend_pid() AS pid`.prepared();
 
@@ -16,6 +14,8 @@ export const isDirect = (client: object, { rows }: Result): boolean =>
 
 const OPENS = /^(BEGIN|START TRANSACTION)\b/;
 const ENDS = /^(COMMIT|ROLLBACK)\s*$/;
+/** The server takes these only before a transaction's first query. */
+const COMES_FIRST = /^SET TRANSACTION\b/;
 /** These cannot share a transaction with any other statement. */
 const STANDS_ALONE = /^(VACUUM|(CREATE|DROP) (UNIQUE )?INDEX CONCURRENTLY)\b/;
 
@@ -61,7 +61,8 @@ export async function runWithSettings(
   const places: number[] = [];
   // Statements outside BEGIN and COMMIT share a transaction that ends with the round trip.
   let state: 'none' | 'implicit' | 'open' = inTransaction ? 'open' : 'none';
-  for (const statement of statements) {
+  let settingsDue = false;
+  for (const [index, statement] of statements.entries()) {
     const start = statement.start;
     const opens = OPENS.test(start);
     if (state === 'none' && !opens && !ENDS.test(start) && !STANDS_ALONE.test(start)) {
@@ -69,7 +70,11 @@ export async function runWithSettings(
       state = 'implicit';
     }
     places.push(sent.push(start === 'BEGIN' ? BEGIN : statement) - 1);
-    if (opens && state === 'none') sent.push(settings.statement);
+    settingsDue ||= opens && state === 'none';
+    if (settingsDue && !COMES_FIRST.test(statements[index + 1]?.start ?? '')) {
+      sent.push(settings.statement);
+      settingsDue = false;
+    }
     if (opens) state = 'open';
     else if (ENDS.test(start)) state = 'none';
   }

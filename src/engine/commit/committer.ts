@@ -1,5 +1,6 @@
 import type { Connection } from '../../db/connection.js';
-import { type Database, ROLLBACK } from '../../db/database.js';
+import { ROLLBACK } from '../../db/connection.js';
+import type { Database } from '../../db/database.js';
 import { DatabaseError } from '../../db/failure.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import type { Waits } from '../../store/item-locks.js';

@@ -1,5 +1,5 @@
 import type { Connection } from '../../db/connection.js';
-import { COMMIT } from '../../db/database.js';
+import { COMMIT } from '../../db/connection.js';
 import { DatabaseError, failedWith, isContention } from '../../db/failure.js';
 import type { Sql } from '../../db/sql.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';

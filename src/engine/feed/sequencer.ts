@@ -1,5 +1,5 @@
-import { type Connection, query } from '../../db/connection.js';
-import { COMMIT, type Database } from '../../db/database.js';
+import { COMMIT, type Connection, query } from '../../db/connection.js';
+import type { Database } from '../../db/database.js';
 import { isContention } from '../../db/failure.js';
 import { sql } from '../../db/sql.js';
 import { extentOf, extentQuery, numberEvents } from '../../store/events.js';

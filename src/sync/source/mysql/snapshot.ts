@@ -1,5 +1,4 @@
-import { type Connection, query, type Row } from '../../../db/connection.js';
-import { COMMIT } from '../../../db/database.js';
+import { COMMIT, type Connection, query, type Row } from '../../../db/connection.js';
 import { DatabaseError } from '../../../db/failure.js';
 import { type Sql, sql, type Value } from '../../../db/sql.js';
 import type { SourceRow } from '../../config.js';

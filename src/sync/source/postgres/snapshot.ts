@@ -1,5 +1,5 @@
-import { type Connection, query } from '../../../db/connection.js';
-import { COMMIT, type Database } from '../../../db/database.js';
+import { COMMIT, type Connection, query } from '../../../db/connection.js';
+import type { Database } from '../../../db/database.js';
 import { sql } from '../../../db/sql.js';
 import type { Plan } from '../../plan.js';
 import { CHUNK_ROWS, type Snapshot } from '../source.js';
