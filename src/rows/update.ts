@@ -3,11 +3,11 @@ import { DatabaseError } from '../db/failure.js';
 import { type Sql, sql, type Value } from '../db/sql.js';
 import { invalid } from '../rules/validate.js';
 import type { Change, Key, UnknownRow, UpdateResult } from './api.js';
-import type { Column } from './catalog/catalog.js';
 import { assignmentsOf } from './changes.js';
 import { type RowKey, resolveKey, rowName, textOf, unknownRow } from './keys.js';
 import type { Layout } from './layout.js';
 import type { Locker } from './locks/locker.js';
+import { readRow } from './read.js';
 import { borrowedScope, type Scope } from './scope.js';
 import { LOST, type Tries } from './tries.js';
 
@@ -23,6 +23,7 @@ interface Cycle {
   tries: Tries;
   key: RowKey;
   change: Change<Row>;
+  inCallersTransaction: boolean;
   nextVersion(version: bigint): Promise<bigint>;
   /** What the guard expected of the row in the last try that was lost. */
   lostOn?: string;
@@ -39,7 +40,14 @@ export async function update(
   if (typeof change !== 'function') throw invalid('change', 'must be a function from the row to its new values');
   const key = resolveKey(layout, given);
   const name = rowName(layout.label, key.text);
-  const cycle: Cycle = { layout, tries, key, change, nextVersion: (version) => aids.nextVersion(name, version) };
+  const cycle: Cycle = {
+    layout,
+    tries,
+    key,
+    change,
+    inCallersTransaction: scope.borrowed,
+    nextVersion: (version) => aids.nextVersion(name, version),
+  };
   // A retry in the caller's transaction could read the same old snapshot for ever, so there every guard locks the
   // row. That lock outlives this call, and waiting for another lock while holding it could deadlock.
   if (scope.borrowed) return tries.run(() => runCycle(scope, cycle, true));
@@ -58,7 +66,7 @@ export async function update(
 async function runCycle(scope: Scope, cycle: Cycle, locking: boolean): Promise<UpdateResult<Row> | typeof LOST> {
   const { layout, key, tries } = cycle;
   const { table, version, compared, catalog } = layout;
-  const found = await read(scope, cycle, locking);
+  const found = await readRow(scope.reader, layout, key, { locking, parsesJson: !cycle.inCallersTransaction });
   if (!found) return unknownRow(layout, [key.given]);
   const { row, images } = found;
   const assignments = await scope.aside(() => assignmentsOf(layout, row, cycle.change));
@@ -109,26 +117,6 @@ async function writeLocked(
 
 const stopped = ({ label }: Layout): DatabaseError =>
   new DatabaseError('other', `a trigger or row policy on ${label} stopped the write`);
-
-async function read(
-  { reader }: Scope,
-  { layout: { table, columns, version, compared, catalog }, key }: Cycle,
-  locking: boolean,
-): Promise<{ row: Row; images: Map<Column, Value> } | undefined> {
-  // The version is asked for by name, since the star leaves out a column that MySQL has as INVISIBLE.
-  const imaged = version ? [version] : compared && !locking ? columns : [];
-  const image = (column: Column): Sql => (version ? sql.id(column.name) : catalog.image(column));
-  const alias = (index: number): string => `lastunit_image_${index}`;
-  const selected = [sql`*`, ...imaged.map((column, index) => sql`${image(column)} AS ${sql.id(alias(index))}`)];
-  const lock = locking ? catalog.lockRows : sql``;
-  const [found] = (await query(reader, sql`SELECT ${sql.join(selected)} FROM ${table} WHERE ${key.where} ${lock}`))
-    .rows;
-  if (!found) return undefined;
-  return {
-    row: Object.fromEntries(Object.entries(found).filter(([name]) => !/^lastunit_image_\d+$/.test(name))),
-    images: new Map(imaged.map((column, index) => [column, found[alias(index)] as Value])),
-  };
-}
 
 const equals = (expression: Sql, value: Value): Sql =>
   value === null ? sql`${expression} IS NULL` : sql`${expression} = ${value}`;

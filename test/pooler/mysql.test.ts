@@ -1,11 +1,17 @@
+import { openRows } from 'lastunit/rows';
 import mysql from 'mysql2';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../dist/db/database.js';
 import { Packets, spell } from '../../dist/db/mysql-packets.js';
 import { sql } from '../../dist/db/sql.js';
-import { proxysqlPath, serverKinds, startProxy } from '../servers/index.js';
+import { proxysqlPath, runSql, serverKinds, startProxy } from '../servers/index.js';
 import { ending, freshUrl } from '../stock/fixture.js';
 import { giveId, proxySqlSuite } from './proxysql.js';
+
+/** MariaDB's own capabilities are four bytes of the greeting, which a proxy leaves at zero. */
+function hideExtensions(greeting: Buffer) {
+  greeting.writeUInt32LE(0, greeting.indexOf(0, 5) + 28);
+}
 
 describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('packets to %s', (kind) => {
   async function watched(onGreeting?: (bytes: Buffer) => void) {
@@ -43,6 +49,28 @@ describe.each(serverKinds.filter((kind) => kind !== 'postgres'))('packets to %s'
     await packets.run([sql`BEGIN`, sql`SELECT 1`, sql`SELECT 2`, sql`COMMIT`, sql`SELECT 3`].map(spell));
     expect(sent).toEqual(['DO @lastunit;BEGIN', 'SELECT 1', 'SELECT 2', 'COMMIT', 'DO @lastunit;SELECT 3']);
   });
+
+  test.each([undefined, { compare: 'word' }])(
+    'bring rows its JSON, where a proxy drops the mark on it: %j',
+    async (guard) => {
+      const { url } = await watched(hideExtensions);
+      await runSql(
+        url,
+        'CREATE TABLE notes (id INT PRIMARY KEY, list JSON, word JSON, absent JSON)',
+        `INSERT INTO notes VALUES (1, '[1]', '"[2]"', NULL)`,
+      );
+      const rows = await openRows({ url });
+      onTestFinished(() => rows.close());
+      const notes = rows.table({ name: 'notes', key: 'id', guard });
+      await notes.update(1, ({ list, word }) => ({ list: [...list, word] }));
+      expect((await notes.update(1, () => undefined)).row).toEqual({
+        id: 1,
+        list: [1, '[2]'],
+        word: '[2]',
+        absent: null,
+      });
+    },
+  );
 
   if (proxysqlPath) describe('through ProxySQL', () => proxySqlSuite(kind));
 });

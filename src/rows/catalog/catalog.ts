@@ -33,6 +33,8 @@ export interface Catalog {
   integer(value: bigint): Sql;
   /** A column's value in a form that tells apart what its collation would not: `a`, `A` and `a `. */
   image(column: Column): Sql;
+  /** A JSON object, where JSON may arrive unparsed. If this comes as text, so do the JSON columns. */
+  readonly jsonSample?: Sql;
 }
 
 export function kindOf(type: string, kinds: readonly [RegExp, ColumnKind][]): ColumnKind {

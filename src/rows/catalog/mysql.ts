@@ -45,4 +45,6 @@ export const mysql: Catalog = {
   integer: (value) => sql`${value}`,
   // A FLOAT prints only six digits until it is made a DOUBLE.
   image: ({ name, kind }) => sql`CAST(${sql.id(name)}${kind === 'float' ? sql` + 0e0` : sql``} AS BINARY)`,
+  // A proxy drops the mark by which the driver tells MariaDB's JSON from text.
+  jsonSample: sql`JSON_OBJECT()`,
 };
