@@ -1,8 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import {
   canRun,
   type DatabaseServer,
   type PgBouncer,
+  pathOf,
   pgbouncerProgram,
   runSql,
   serverKinds,
@@ -24,7 +26,11 @@ import { eventually, following, newSource, open } from './session.js';
 
 const TABLES = [...ROUTING_ON_POSTGRES, ...OUTBOUND, "INSERT INTO t_route VALUES ('R1', 'North'), ('R2', 'South')"];
 
-describe.runIf(serverKinds.includes('postgres') && canRun('sync and a pooler', pgbouncerProgram))('PgBouncer', () => {
+const runs = serverKinds.includes('postgres') && canRun('sync and a pooler', pgbouncerProgram);
+const version = runs ? execFileSync(pathOf(pgbouncerProgram), ['--version'], { encoding: 'utf8' }) : '';
+const passesReplication = Number(/PgBouncer 1\.(\d+)/.exec(version)?.[1]) >= 23;
+
+describe.runIf(runs)('PgBouncer', () => {
   let server: DatabaseServer;
   let pooler: PgBouncer;
   beforeAll(async () => {
@@ -62,22 +68,23 @@ describe.runIf(serverKinds.includes('postgres') && canRun('sync and a pooler', p
     expect(await routesIn(url)).toEqual({ R1: `North ${hours.map(slot)}` });
   });
 
-  // From 1.23, PgBouncer passes replication connections on, and pools the others.
   test('before the source, if it takes replication commands, carries the snapshot, capture and a check', async () => {
     const url = await newSource(server, TABLES);
-    const sync = await open(routesConfig(url, { source: { url: `${url}?pgbouncer=true` } }));
+    const pooled = passesReplication ? pooler.through(url) : `${url}?pgbouncer=true`;
+    const sync = await open(routesConfig(url, { source: { url: pooled } }));
     await following(sync);
     await runSql(url, "UPDATE t_route SET route_name = 'East' WHERE route_no = 'R2'");
     await eventually(() => routesIn(url)).toEqual({ R1: 'North ', R2: 'East ' });
     expect(await sync.verify()).toMatchObject({ ok: true });
   });
 
-  test('before the source is otherwise refused at once, with nothing made there', async () => {
-    const url = await newSource(server, TABLES);
-    const sync = await open(routesConfig(url, { source: { url: pooler.through(url) } }));
-    const refusal = { code: 'invalid_config', message: expect.stringMatching(/pooler.*source\.url/s) };
-    await expect(sync.run({ signal: AbortSignal.timeout(20_000) })).rejects.toMatchObject(refusal);
-    await expect(sync.verify()).rejects.toMatchObject(refusal);
-    expect(await rowsOf(url, 'SELECT FROM pg_publication')).toEqual([]);
-  });
+  if (!passesReplication)
+    test('before the source is otherwise refused at once, with nothing made there', async () => {
+      const url = await newSource(server, TABLES);
+      const sync = await open(routesConfig(url, { source: { url: pooler.through(url) } }));
+      const refusal = { code: 'invalid_config', message: expect.stringMatching(/pooler.*source\.url/s) };
+      await expect(sync.run({ signal: AbortSignal.timeout(20_000) })).rejects.toMatchObject(refusal);
+      await expect(sync.verify()).rejects.toMatchObject(refusal);
+      expect(await rowsOf(url, 'SELECT FROM pg_publication')).toEqual([]);
+    });
 });
