@@ -7,7 +7,7 @@ import { Verifier } from '../../dist/engine/repair/verifier.js';
 import type { Logger, Stock } from '../../dist/engine/stock.js';
 import { Health } from '../../dist/engine/upkeep/health.js';
 import { LastunitError } from '../../dist/rules/errors.js';
-import { store } from '../database/flavor.js';
+import { store as plainStore } from '../database/flavor.js';
 import type { Host, Link, Network } from '../database/network.js';
 import type { World } from '../world/world.js';
 
@@ -21,6 +21,9 @@ const NO_ANSWER = new LastunitError('outcome_unknown', 'The process died');
 /** The real engine, on the simulated network. Its pools are those that `openPools` gives a database server. */
 function open(host: Host, network: Network, { deadlineMs, waitingMax }: Settings): Stock {
   const { world } = network.server;
+  // There are too few items for any batch to be sent in stages, so some processes send nearly all that way.
+  const stagedItemsMin = world.random.chance(0.3) ? 1 : undefined;
+  const store = { ...plainStore, flavor: { ...plainStore.flavor, stagedItemsMin } };
   const pool = (poolSize: number, lockWaitMs = store.flavor.lockWaitMs): Database =>
     new Database(network.driverFor(host), 'postgres://simulated/stock', {
       poolSize,

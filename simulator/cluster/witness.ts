@@ -58,3 +58,7 @@ before(Plan.prototype, 'send', ({ transaction, unit, decided, commit }) => {
 before(OptimisticStrategy.prototype, 'beginAfter', () =>
   round?.world.tally.paths.add('a batch is taken while another commits'),
 );
+
+before(OptimisticStrategy.prototype, 'inStages', () =>
+  round?.world.tally.paths.add('rows are checked while a batch is decided'),
+);

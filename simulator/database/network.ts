@@ -1,6 +1,5 @@
 // The driver that the engine is given, and the faults that befall single requests.
-import type { Driver, Result, Session, SessionSettings } from '../../dist/db/connection.js';
-import { COMMIT } from '../../dist/db/database.js';
+import { COMMIT, type Driver, type Result, type Session, type SessionSettings } from '../../dist/db/connection.js';
 import { DatabaseError } from '../../dist/db/failure.js';
 import type { Sql } from '../../dist/db/sql.js';
 import type { Owner } from '../world/clock.js';

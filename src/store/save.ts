@@ -40,14 +40,6 @@ class Writes {
     this.add('update', role, old);
   }
 
-  items({ changedItems }: UnitOfWork): void {
-    const { flavor, tables } = this.store;
-    const balances: Cells[] = [];
-    for (const [item, before] of changedItems) if (onlyBalancesChanged(item, before)) balances.push(balanceCells(item));
-    if (balances.length < changedItems.size) this.put('items', changedItems.keys(), itemCells);
-    else if (balances.length > 0) this.statements.push(...flavor.update(balancesOf(tables.items), balances));
-  }
-
   deductions(unit: UnitOfWork): void {
     this.put('owners', unit.changedOwned, ownedCells);
     const [fresh, rewritten]: [Cells[], Cells[]] = [[], []];
@@ -93,26 +85,46 @@ function onlyStateChanged({ owner, details, lines }: DeductionRecord, stored: De
 const isUnchanged = ({ changedItems, changedDeductions, changedOwned, newChanges }: UnitOfWork): boolean =>
   changedItems.size + changedDeductions.size + changedOwned.size + newChanges.length === 0;
 
-/** The statements that store what changed in a unit of work, and drop the journal rows that were folded into it. */
-export function saveStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[] = []): Sql[] {
-  if (isUnchanged(unit)) return [];
-  assertInvariants(unit);
-  return uncheckedStatements(store, unit, commit, folded);
+/** What stores a unit of work, in two parts. The first may be on its way while the second is made. */
+export interface SaveStages {
+  /** Updates the items, if only their balances changed. Such rows are there and locked, so it has nothing to wait for. */
+  balances: Sql[];
+  rest(): Sql[];
 }
 
+export const atOnce = ({ balances, rest }: SaveStages): Sql[] => [...balances, ...rest()];
+
+/** Stores what changed in a unit of work, and drops the journal rows that were folded into it. */
+export function saveStages(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[] = []): SaveStages {
+  if (isUnchanged(unit)) return { balances: [], rest: () => [] };
+  assertInvariants(unit);
+  return uncheckedStages(store, unit, commit, folded);
+}
+
+export const saveStatements = (...given: Parameters<typeof saveStages>): Sql[] => atOnce(saveStages(...given));
+
 /** Only a repair calls this itself, since it starts from rows that break the rules. */
-export function uncheckedStatements(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[]): Sql[] {
-  const writes = new Writes(store);
-  writes.items(unit);
-  writes.deductions(unit);
-  writes.holds(unit);
-  writes.add('insert', 'returns', unit.newReturns.map(returnCells));
-  writes.add('insert', 'steps', unit.newSteps.map(stepCells));
-  writes.add('insert', 'changes', unit.newChanges.map(changeCells));
-  writes.add('insert', 'movements', ledgerCells(unit.movements));
-  writes.add('claim', 'lookups', outOfOrderLookups(unit));
-  writes.add('remove', 'journal', folded.map(journalKey));
-  return [...writes.statements, ...outboxStatements(store, commit, eventsOf(unit))];
+export function uncheckedStages(store: Store, unit: UnitOfWork, commit: CommitId, folded: JournalRecord[]): SaveStages {
+  const { changedItems } = unit;
+  const cells: Cells[] = [];
+  for (const [item, before] of changedItems) if (onlyBalancesChanged(item, before)) cells.push(balanceCells(item));
+  const onlyBalances = cells.length > 0 && cells.length === changedItems.size;
+  return {
+    balances: onlyBalances ? store.flavor.update(balancesOf(store.tables.items), cells) : [],
+    rest() {
+      const writes = new Writes(store);
+      if (!onlyBalances) writes.put('items', changedItems.keys(), itemCells);
+      writes.deductions(unit);
+      writes.holds(unit);
+      writes.add('insert', 'returns', unit.newReturns.map(returnCells));
+      writes.add('insert', 'steps', unit.newSteps.map(stepCells));
+      writes.add('insert', 'changes', unit.newChanges.map(changeCells));
+      writes.add('insert', 'movements', ledgerCells(unit.movements));
+      writes.add('claim', 'lookups', outOfOrderLookups(unit));
+      writes.add('remove', 'journal', folded.map(journalKey));
+      return [...writes.statements, ...outboxStatements(store, commit, eventsOf(unit))];
+    },
+  };
 }
 
 /** The cache tier's writes: the deductions, and a journal in place of the items and the ledger. */

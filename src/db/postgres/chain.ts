@@ -1,8 +1,7 @@
 // Behind a pooler, a transaction may be sent ahead only while the server's connection is sure to stay lent. A pooler
 // takes it back when the server says that it is idle, and some then give the remaining replies to nobody, or to a
 // stranger. So each transaction of a chain ends by beginning the next, and the server is never idle between them.
-import type { Result } from '../connection.js';
-import { COMMIT, ROLLBACK } from '../connection.js';
+import { COMMIT, type Result, ROLLBACK } from '../connection.js';
 import { DatabaseError } from '../failure.js';
 import type { InOrder } from '../in-order.js';
 import { type Sql, sql } from '../sql.js';

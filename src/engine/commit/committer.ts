@@ -1,8 +1,6 @@
-import type { Connection } from '../../db/connection.js';
-import { ROLLBACK } from '../../db/connection.js';
+import { type Connection, ROLLBACK } from '../../db/connection.js';
 import type { Database } from '../../db/database.js';
 import { DatabaseError } from '../../db/failure.js';
-import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import type { Waits } from '../../store/item-locks.js';
 import type { Context } from '../context.js';
 import type { Batch } from '../queue/job.js';
@@ -15,12 +13,13 @@ import { LockedStrategy } from './locked.js';
 import { OptimisticStrategy } from './optimistic.js';
 import { Plan } from './plan.js';
 import { Speculation } from './speculation.js';
-import type { CommitStrategy, Transaction } from './strategy.js';
+import { isOfLongCarts } from './stages.js';
+import { allSucceeded, type CommitStrategy, type Transaction } from './strategy.js';
 import { addWhereabouts, hasUnknownSku } from './whereabouts.js';
 
 export interface RunOptions extends Waits {
   /** Gives the batch that will run next, if it is worth deciding while this one commits. */
-  takeAhead?(): Batch | undefined;
+  takeAhead?(mayHalve: boolean): Batch | undefined;
 }
 
 /** A batch starts again each time that it learns of rows to lock. This often, its deductions keep changing under it. */
@@ -147,7 +146,7 @@ export class Committer {
     }
   }
 
-  private tryPlanAhead(turn: Turn, committing: UnitOfWork): void {
+  private tryPlanAhead(turn: Turn, committing: Plan): void {
     try {
       this.planAhead(turn, committing);
     } catch {
@@ -155,18 +154,18 @@ export class Committer {
     }
   }
 
-  private planAhead({ database, connection, takeAhead }: Turn, committing: UnitOfWork): void {
-    const batch = takeAhead?.();
+  private planAhead({ database, connection, takeAhead }: Turn, committing: Plan): void {
+    const batch = takeAhead?.(!isOfLongCarts(committing.unit, committing.decided.length));
     if (!batch || batch.entries.some(({ unfenced }) => unfenced)) return;
     const { store, nextCommitId } = this.context;
-    const transaction = this.optimistic.beginAfter(committing, connection, batch.entries, {
+    const transaction = this.optimistic.beginAfter(committing.unit, connection, batch.entries, {
       statements: store.dialect.begin,
     });
     if (!transaction) return;
     const unit = transaction.unit();
     const decided = decideBatch(unit, transaction.locks, batch.entries);
     // A refusal may need reads, and the connection is busy.
-    if (!decided?.every(([, outcome]) => 'ok' in outcome && outcome.ok) || !transaction.accepts(unit, decided)) return;
+    if (!decided || !allSucceeded(decided) || !transaction.accepts(unit, decided)) return;
     const commit = nextCommitId(unit.nowMs);
     const plan = new Plan(transaction, unit, decided, commit, transaction.statements(unit, decided, commit));
     for (const statement of plan.statements) statement.encoded(store.dialect.encoder);
@@ -193,10 +192,11 @@ export class Committer {
   }
 
   /** Waits for a plan's commit, and answers its callers. */
-  private async land(turn: Turn, { transaction, unit, decided }: Plan, committed: Promise<void>): Promise<void> {
+  private async land(turn: Turn, plan: Plan, committed: Promise<void>): Promise<void> {
+    const { transaction, unit, decided } = plan;
     const { totals, verifier } = this.context;
     // By the next turn, the callers of the batch before have been answered, and have sent their next commands.
-    const overlap = transaction.unverified && turn.takeAhead && setImmediate(() => this.tryPlanAhead(turn, unit));
+    const overlap = transaction.unverified && turn.takeAhead && setImmediate(() => this.tryPlanAhead(turn, plan));
     try {
       await committed;
     } finally {

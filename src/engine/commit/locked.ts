@@ -1,11 +1,12 @@
 import type { Connection } from '../../db/connection.js';
 import type { LockSet } from '../../rules/lock-set.js';
 import { loadJournals } from '../../store/journal.js';
-import { saveStatements } from '../../store/save.js';
+import { atOnce, saveStages } from '../../store/save.js';
 import type { Context } from '../context.js';
 import { foldedUnit, reportShortfalls } from './folded.js';
 import type { ItemCache } from './item-cache.js';
 import type { Speculation } from './speculation.js';
+import { isWorthStages, writeInStages } from './stages.js';
 import { type CommitStrategy, type Entry, lockSetOf, type Start, type Transaction } from './strategy.js';
 
 /** The way that suits every batch: lock the items, read the rest, decide, write. It takes two round trips. */
@@ -37,7 +38,8 @@ export class LockedStrategy implements CommitStrategy {
       },
       async statements(unit, _decided, commit) {
         if (cache) await cache.seed(unit);
-        return saveStatements(store, unit, commit, [...journals.values()].flat());
+        const stages = saveStages(store, unit, commit, [...journals.values()].flat());
+        return isWorthStages(store, unit.changedItems.size) ? writeInStages(connection, store, stages) : atOnce(stages);
       },
       committed(unit) {
         itemCache.keep(connection, unit);

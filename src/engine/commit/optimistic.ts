@@ -4,15 +4,26 @@ import { addLocks } from '../../rules/decide.js';
 import { LockSet } from '../../rules/lock-set.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import { unitOf } from '../../store/load.js';
-import { saveStatements } from '../../store/save.js';
+import { saveStages, saveStatements } from '../../store/save.js';
 import type { Context } from '../context.js';
 import type { ItemCache } from './item-cache.js';
 import type { LockedStrategy } from './locked.js';
 import type { Speculation } from './speculation.js';
-import type { CommitStrategy, Decided, Entry, Start, Transaction } from './strategy.js';
+import { isWorthStages, writeInStages } from './stages.js';
+import {
+  allSucceeded,
+  asStale,
+  type CommitStrategy,
+  type Decided,
+  type Entry,
+  type Start,
+  type Transaction,
+} from './strategy.js';
 
 /** It has nothing to wait for before its statements are known. */
 type UnreadTransaction = Omit<Transaction, 'statements'> & {
+  /** Begins it, and checks the remembered rows. Its statements start with these. */
+  opening: Sql[];
   statements(...given: Parameters<Transaction['statements']>): Sql[];
 };
 
@@ -32,7 +43,11 @@ export class OptimisticStrategy implements CommitStrategy {
     if (!this.speculation.expectsNewIds) return undefined;
     const locks = this.lockSetOf(entries);
     const unread = this.beginUnread(connection, locks, start);
-    if (unread) return Promise.resolve(unread);
+    if (unread) {
+      return Promise.resolve(
+        isWorthStages(this.context.store, locks.items.size) ? this.inStages(connection, unread) : unread,
+      );
+    }
     return this.locked.lock(connection, locks, start).then((transaction) => ({
       ...transaction,
       accepts: (unit, decided) => transaction.accepts(unit, decided) && stands(decided),
@@ -48,6 +63,18 @@ export class OptimisticStrategy implements CommitStrategy {
   ): UnreadTransaction | undefined {
     if (!this.speculation.expectsNewIds) return undefined;
     return this.beginUnread(connection, this.lockSetOf(entries), start, committing);
+  }
+
+  private inStages(connection: Connection, unread: UnreadTransaction): Transaction {
+    const { store } = this.context;
+    const checked = connection.run(unread.opening).catch((error: unknown) => Promise.reject(asStale(error)));
+    // If the batch starts again, nobody asks how the check went.
+    checked.catch(() => {});
+    return {
+      ...unread,
+      statements: (unit, _decided, commit) =>
+        writeInStages(connection, store, saveStages(store, unit, commit), checked),
+    };
   }
 
   private lockSetOf(entries: readonly Entry[]): LockSet {
@@ -70,19 +97,17 @@ export class OptimisticStrategy implements CommitStrategy {
     if (epochsSeen || start.first) return undefined;
     const remembered = itemCache.recall(connection, locks, committing);
     if (!remembered) return undefined;
+    const opening = [...start.statements, ...remembered.check];
     return {
       locks,
+      opening,
       unverified: true,
       unit: () => unitOf(remembered.loaded),
       accepts(unit, decided) {
         speculation.learn(unit, decided);
         return stands(decided);
       },
-      statements: (unit, _decided, commit) => [
-        ...start.statements,
-        ...remembered.check,
-        ...saveStatements(store, unit, commit),
-      ],
+      statements: (unit, _decided, commit) => [...opening, ...saveStatements(store, unit, commit)],
       committed(unit) {
         itemCache.keep(connection, unit);
         cache?.noteOwnSales(unit);
@@ -92,9 +117,5 @@ export class OptimisticStrategy implements CommitStrategy {
 }
 
 /** A refusal writes nothing, so no primary key would check the assumption that it rests on. */
-function stands(decided: Decided): boolean {
-  return (
-    decided.every(([, outcome]) => 'ok' in outcome && outcome.ok) ||
-    !decided.some(([{ command }]) => command.type === 'deduct')
-  );
-}
+const stands = (decided: Decided): boolean =>
+  allSucceeded(decided) || !decided.some(([{ command }]) => command.type === 'deduct');

@@ -1,5 +1,4 @@
-import type { Connection } from '../../db/connection.js';
-import { COMMIT } from '../../db/connection.js';
+import { COMMIT, type Connection } from '../../db/connection.js';
 import { DatabaseError, failedWith, isContention } from '../../db/failure.js';
 import type { Sql } from '../../db/sql.js';
 import type { UnitOfWork } from '../../rules/unit-of-work.js';
@@ -8,7 +7,7 @@ import { blameOtherRow } from '../../store/item-locks.js';
 import type { CommitId } from '../../store/outbox.js';
 import type { Context } from '../context.js';
 import type { PendingCommand } from '../queue/call.js';
-import type { Decided, Transaction } from './strategy.js';
+import { asStale, type Decided, type Transaction } from './strategy.js';
 
 /** A batch that is decided, and ready to be committed. */
 export class Plan {
@@ -37,10 +36,8 @@ export class Plan {
       const beforeCommit = error instanceof DatabaseError && (error.statementsRun ?? Infinity) < statements.length;
       if (beforeCommit || isContention(error) || !writes) for (const [entry] of decided) entry.notCommitted();
       if (failedWith(error, 'duplicate')) verifier.doubt(transaction.locks);
-      // The check of remembered rows has no error of its own. If the cause was another, the next try will meet it.
-      const stale = transaction.unverified && beforeCommit && failedWith(error, 'bad_value', 'other');
-      if (stale) throw new DatabaseError('conflict', 'another writer has changed a row');
-      throw transaction.unverified ? error : blameOtherRow(error);
+      if (!transaction.unverified) throw blameOtherRow(error);
+      throw beforeCommit ? asStale(error) : error;
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Connection } from '../../db/connection.js';
+import { DatabaseError, failedWith } from '../../db/failure.js';
 import type { Sql } from '../../db/sql.js';
 import { addLocks, type Command, type Decision } from '../../rules/decide.js';
 import type { LastunitError } from '../../rules/errors.js';
@@ -47,3 +48,10 @@ export function lockSetOf(entries: readonly Entry[]): LockSet {
   for (const { command, footprint } of entries) addLocks(locks, command, footprint);
   return locks;
 }
+
+export const allSucceeded = (decided: Decided): boolean =>
+  decided.every(([, outcome]) => 'ok' in outcome && outcome.ok);
+
+/** The check of remembered rows has no error of its own. If the cause was another, the next try will meet it. */
+export const asStale = (error: unknown): unknown =>
+  failedWith(error, 'bad_value', 'other') ? new DatabaseError('conflict', 'another writer has changed a row') : error;

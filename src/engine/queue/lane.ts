@@ -17,7 +17,7 @@ export class Lane {
   private queue: Job[] = [];
   /** The next batch, where it was taken while the last one was committing. */
   private ahead: Batch | undefined;
-  /** The last batch's commit offered to decide the next one meanwhile. */
+  /** The last batch's commit offered to decide the next half meanwhile. */
   private overlaps = false;
   private readonly tuner = new OverlapTuner();
 
@@ -44,10 +44,10 @@ export class Lane {
   }
 
   /** Takes the next batch early, if enough has arrived. It runs as soon as the one in flight ends, however that ends. */
-  takeAhead(): Batch | undefined {
-    this.overlaps = true;
-    const backlog = this.queue.length >= BATCH_ENTRIES_MAX;
-    if (this.ahead || this.queue.length < OVERLAP_JOBS_MIN || !(this.tuner.halves || backlog)) return undefined;
+  takeAhead(mayHalve: boolean): Batch | undefined {
+    this.overlaps = mayHalve;
+    const pays = (mayHalve && this.tuner.halves) || this.queue.length >= BATCH_ENTRIES_MAX;
+    if (this.ahead || this.queue.length < OVERLAP_JOBS_MIN || !pays) return undefined;
     this.ahead = takeBatch(this.queue, BATCH_ENTRIES_MAX);
     return this.ahead;
   }

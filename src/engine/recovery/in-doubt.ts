@@ -1,5 +1,4 @@
-import type { Connection } from '../../db/connection.js';
-import { COMMIT } from '../../db/connection.js';
+import { COMMIT, type Connection } from '../../db/connection.js';
 import { type CommitId, fenceStatements } from '../../store/outbox.js';
 import type { Store } from '../../store/store.js';
 import type { PendingCommand } from '../queue/call.js';

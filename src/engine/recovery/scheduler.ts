@@ -86,7 +86,7 @@ export class Scheduler {
       const wary = lane === this.retryLane;
       const patient = wary && batch.entries.length === 1;
       const deferral = await (lane === this.main
-        ? this.committer.run(pools.main, batch, { takeAhead: () => lane.takeAhead() })
+        ? this.committer.run(pools.main, batch, { takeAhead: (mayHalve) => lane.takeAhead(mayHalve) })
         : this.committer.run(pools.side, batch, { first, patient, wary }));
       if (this.outage) logger.info({ database: pools.main.label }, 'The database is back');
       [this.outage, lane.failures] = [undefined, 0];

@@ -10,7 +10,7 @@ import type { UnitOfWork } from '../../rules/unit-of-work.js';
 import { wholeJournal } from '../../store/journal.js';
 import { unitOf } from '../../store/load.js';
 import { itemKeyCells, toJournal } from '../../store/records.js';
-import { uncheckedStatements } from '../../store/save.js';
+import { atOnce, uncheckedStages } from '../../store/save.js';
 import type { Store } from '../../store/store.js';
 import { type Checkpoint, checkpointStatements } from '../../store/upkeep/checkpoints.js';
 import { type LedgerEnd, readLedgerEnds, standsAt } from '../../store/upkeep/ledger-ends.js';
@@ -96,7 +96,7 @@ export function mendBalances(context: Context, plan: BalancePlan, corrections: C
       ),
       ...removals,
       ...checkpointStatements(store, checkpoints),
-      ...uncheckedStatements(store, unit, context.nextCommitId(unit.nowMs), journals.flat()),
+      ...atOnce(uncheckedStages(store, unit, context.nextCommitId(unit.nowMs), journals.flat())),
     ]);
   });
 }

@@ -18,6 +18,9 @@ export interface Lock {
   instant?: boolean;
 }
 
+/** A batch with fewer items is made ready in about the time of a round trip. */
+export const MANY_ITEMS = 500;
+
 /** What differs between the databases in storing stock. Each statement is set-based. */
 export interface Flavor {
   /** One transaction writes at a time, so no item is locked alone and there is no cache tier. */
@@ -40,6 +43,8 @@ export interface Flavor {
   readonly manglesClock?: boolean;
   /** A plain read may be from an old snapshot, and a locking read of an absent key may lock the gap around it. */
   readonly locksGaps?: boolean;
+  /** From this many items on, a batch is sent in stages. SQLite needs none: it starts on a statement while the next is bound. */
+  readonly stagedItemsMin?: number;
   /** For a database that can tell whether another connection has committed. */
   readonly dataVersion?: {
     /** Gives a `data_version`, which only such a commit changes. */

@@ -10,6 +10,7 @@ import {
   LOCK_WAIT_LONG_MS,
   LOCK_WAIT_SHORT_MS,
   type Lock,
+  MANY_ITEMS,
 } from './flavor.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
@@ -68,6 +69,7 @@ function limitedSelect(rows: number): string {
 
 export const mysql: Flavor = {
   oneWriter: false,
+  stagedItemsMin: MANY_ITEMS,
   lockWaitMs: LOCK_WAIT_LONG_MS,
   showsUnflushed: true,
   locksGaps: true,

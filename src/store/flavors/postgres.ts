@@ -1,5 +1,5 @@
 import { sql } from '../../db/sql.js';
-import { assignmentsOf, type Flavor, LOCK_WAIT_SHORT_MS, type Lock } from './flavor.js';
+import { assignmentsOf, type Flavor, LOCK_WAIT_SHORT_MS, type Lock, MANY_ITEMS } from './flavor.js';
 import { bucketsOf, byKeys, checkUnchanged, claim, inKeyOrder, insert, select, update } from './postgres-rows.js';
 
 const LOCKS: Record<Lock['mode'], string> = {
@@ -13,6 +13,7 @@ const ADVISORY_CLASS = 0x6c617374;
 
 export const postgres: Flavor = {
   oneWriter: false,
+  stagedItemsMin: MANY_ITEMS,
   lockWaitMs: LOCK_WAIT_SHORT_MS,
   // Every statement goes by an index. A plan that was made while a table was small must not scan it once it is large.
   session: [

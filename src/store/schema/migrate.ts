@@ -1,5 +1,4 @@
-import type { Connection } from '../../db/connection.js';
-import { COMMIT } from '../../db/connection.js';
+import { COMMIT, type Connection } from '../../db/connection.js';
 import { sql } from '../../db/sql.js';
 import { LastunitError } from '../../rules/errors.js';
 import { readClock } from '../queries.js';
