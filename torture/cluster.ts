@@ -33,10 +33,12 @@ export interface Setup {
   layout?: 'pgbouncer' | 'standby' | 'shards' | 'clock' | 'cluster';
   /** History is pruned and owners are forgotten all the while. */
   pruning?: boolean;
+  /** Its build takes the paths of a rush at any load. */
+  eager?: boolean;
 }
 
-export const nameOf = ({ kind, cache, layout, pruning }: Setup): string =>
-  [kind, layout, cache && 'redis', pruning && 'pruning'].filter(Boolean).join('+');
+export const nameOf = ({ kind, cache, layout, pruning, eager }: Setup): string =>
+  [kind, layout, cache && 'redis', pruning && 'pruning', eager && 'eager'].filter(Boolean).join('+');
 
 /** Services, their database and their Redis, all private to this run and on loopback. */
 export interface Cluster {

@@ -2,7 +2,9 @@ import { randomInt } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InvalidArgumentError, Option, program } from 'commander';
+import { patchedBuild } from '../test/servers/patched-build.js';
 import { nameOf, PROJECT, type Setup } from './cluster.js';
+import { patchesOf } from './eager.js';
 import { runOldSnapshot } from './old-snapshot.js';
 import { Random } from './random.js';
 import { describe, type Tally, tablesOf, tallyOf } from './report.js';
@@ -19,6 +21,9 @@ const SETUPS: Setup[] = [
   { kind: 'mariadb', cache: false, layout: 'cluster' },
   { kind: 'mysql', cache: false, layout: 'cluster' },
   { kind: 'postgres', cache: true, layout: 'clock' },
+  ...(['sqlite', ...SERVERS] as const).map((kind) => ({ kind, cache: false, eager: true })),
+  { kind: 'postgres', cache: false, layout: 'pgbouncer', eager: true },
+  { kind: 'postgres', cache: false, layout: 'standby', eager: true },
   { kind: 'sqlite', cache: false, pruning: true },
   { kind: 'mariadb', cache: true, pruning: true },
   { kind: 'postgres', cache: false, layout: 'clock', pruning: true },
@@ -47,7 +52,8 @@ const tallies: Tally[] = [];
 console.error(`Seed ${seed}`);
 for (const setup of setups) {
   const name = nameOf(setup);
-  const verdict = await runStorm(setup, PROJECT, new Random(seed).fork(name), (minutes * 60_000) / setups.length);
+  const root = setup.eager ? patchedBuild(patchesOf(setup), 'torture/eager.ts') : PROJECT;
+  const verdict = await runStorm(setup, root, new Random(seed).fork(name), (minutes * 60_000) / setups.length);
   tallies.push(tallyOf(name, verdict));
   console.error(`${name}: ${describe(verdict.violations)}`);
   if (verdict.violations.length === 0) continue;

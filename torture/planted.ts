@@ -2,6 +2,7 @@ import { Option, program } from 'commander';
 import { patchedBuild } from '../test/servers/patched-build.js';
 import type { Violation } from './checker/evidence.js';
 import { nameOf } from './cluster.js';
+import { patchesOf } from './eager.js';
 import { runOldSnapshot } from './old-snapshot.js';
 import { PLANTS, type Plant } from './plants.js';
 import { Random } from './random.js';
@@ -32,7 +33,10 @@ const { only, dryRun } = program
 
 const copies = PLANTS.filter(({ name }) => only.includes(name)).map((plant) => ({
   plant,
-  root: patchedBuild(plant.patches, `"${plant.name}" in torture/plants.ts`),
+  root: patchedBuild(
+    [...plant.patches, ...(plant.on === 'old-snapshot' ? [] : patchesOf(plant.on))],
+    `"${plant.name}" in torture/plants.ts`,
+  ),
 }));
 if (!dryRun) {
   const rows: string[][] = [];

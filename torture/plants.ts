@@ -159,4 +159,16 @@ export const PLANTS: Plant[] = [
     rule: 'feed',
     patches: [['http/events/webhook.js', 'answer.statusCode >= 300', 'false']],
   },
+  {
+    name: 'a failure unheard by the batch behind',
+    on: { ...POSTGRES, eager: true },
+    rule: 'lost',
+    patches: [
+      [
+        'engine/commit/committer.js',
+        'land(turn, plan, committed).then',
+        'land(turn, plan, committed.catch(() => {})).then',
+      ],
+    ],
+  },
 ];

@@ -134,15 +134,16 @@ class Storm {
   /** Rushes that may sell out take turns with mixed trade. At times one service gets it all, and believes itself alone. */
   private async changeSeasons(random: Random): Promise<void> {
     const { shop, cluster } = this;
-    const lengthMs = (): number => random.between(700, 2000) * (shop.rush && cluster.redis ? 3 : 1);
+    const { eager } = cluster.setup;
+    const lengthMs = (): number => random.between(700, 2000) * (shop.rush && (eager || cluster.redis) ? 3 : 1);
     for (let season = 1, triesBefore = 0; await this.pause(lengthMs()); season++) {
       shop.rush = !shop.rush;
-      this.favourite = random.percent(20) ? random.pick(cluster.services) : undefined;
+      this.favourite = random.percent(eager ? 70 : 20) ? random.pick(cluster.services) : undefined;
       if (cluster.redis) for (const service of cluster.services) void service.noteCacheSales();
       // A rush's stock follows the pace of the trade, so that some sell out on any machine.
       const pace = shop.caller.history.tries.length - triesBefore;
       triesBefore += pace;
-      const onHand = shop.rush ? (cluster.redis ? 2000 : 100) + pace * random.between(1, 4) : 10;
+      const onHand = shop.rush ? (eager ? 20_000 : cluster.redis ? 2000 : 100) + pace * random.between(1, 4) : 10;
       const count: Command = {
         type: 'count',
         id: `season-${season}`,

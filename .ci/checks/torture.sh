@@ -8,5 +8,5 @@ if grep -rnE "from '[./]*(src|dist)/|from 'lastunit" torture; then
 fi
 node --import tsx torture/planted.ts --dry-run
 node --import tsx torture/main.ts --seed 1 --minutes 0.5 --only sqlite postgres+redis postgres+pgbouncer \
-  postgres+standby mariadb+shards mariadb+standby sqlite+pruning old-snapshot
+  postgres+standby mariadb+shards mariadb+standby sqlite+pruning postgres+eager old-snapshot
 node --import tsx torture/planted.ts --only 'safety stock sold' 'a feed that skips late commits'
