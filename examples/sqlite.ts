@@ -10,7 +10,7 @@ export async function placeOrder(
   order: Order,
   lines: QuantityLine[],
 ): Promise<void> {
-  db.exec('BEGIN IMMEDIATE');
+  db.exec('PRAGMA synchronous = FULL; BEGIN IMMEDIATE');
   try {
     db.prepare('INSERT INTO orders (id, customer) VALUES (?, ?)').run(order.id, order.customer);
     const result = await stock.within(db).deduct({ id: order.id, lines });

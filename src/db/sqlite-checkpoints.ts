@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { closeSync, fsyncSync, openSync, statSync } from 'node:fs';
 import type { DatabaseSyncInstance } from '@photostructure/sqlite';
 
 /** A checkpoint copies a page once, however often it was written, so rarer ones cost less in all. */
@@ -47,6 +47,18 @@ export class Checkpoints {
       // The commit stands, and the next one tries again. A fault of the disk fails a write soon enough.
     }
     this.lookedAtMs = performance.now();
+  }
+
+  /** Puts every commit on disk, whoever made it. SQLite has no lock on the log, so closing it here lets go of none. */
+  flushLog(): null {
+    if (!this.logPath) return null;
+    const log = openSync(this.logPath, 'r+');
+    try {
+      fsyncSync(log);
+      return null;
+    } finally {
+      closeSync(log);
+    }
   }
 
   /** It is not while the log can be copied no further than last time, for then the same reader is still in the way. */

@@ -66,10 +66,12 @@ function open(): Opened {
   const database = new DatabaseSync(path, { timeout: 0 });
   try {
     patiently(() => database.exec(SETTINGS));
+    const checkpoints = patiently(() => new Checkpoints(database));
+    database.function('lastunit_flush_log', () => checkpoints.flushLog());
     opened = {
       database,
       statements: new Statements(database),
-      checkpoints: patiently(() => new Checkpoints(database)),
+      checkpoints,
       courtesy: givesWay
         ? new Courtesy(database, gate, () => parentPort?.postMessage('ping' satisfies Ping))
         : undefined,

@@ -23,9 +23,10 @@ export async function lastBeat(replica: Connection, { tables }: Store): Promise<
   return Number(rows[0]?.at_ms ?? 0);
 }
 
-/** A write whose commit puts every earlier commit on disk, where one may have been read before it was. */
+/** Once committed, these have put every earlier commit on disk, where one may have been read before it was. */
 export function flushStatements({ flavor, tables }: Store): Sql[] {
   if (!flavor.showsUnflushed) return [];
+  if (flavor.flushLog) return [flavor.flushLog];
   // InnoDB skips an update that leaves a row as it was.
   return flavor.update(tables.heartbeat, [[FLUSH_ROW, Math.floor(Math.random() * Number.MAX_SAFE_INTEGER)]]);
 }

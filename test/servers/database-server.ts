@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { copyFreshDataDir, handOver } from './data-dir.js';
 import { pathOf } from './programs.js';
 import { temporaryDir } from './reaper.js';
@@ -52,6 +54,15 @@ export async function startDatabase(kind: ServerKind, options: DatabaseServerOpt
   }));
   const url = recipe.url(server.port);
   return Object.assign(server, { kind, url, dataDir, createDatabase: (name?: string) => createOn(url, name) });
+}
+
+/** PostgreSQL's backends are processes of their own. Their parent is stopped first, so that the list stays true. */
+export async function killDatabase(server: DatabaseServer): Promise<void> {
+  process.kill(server.pid, 'SIGSTOP');
+  const children = server.kind === 'postgres' && (await promisify(execFile)('pgrep', ['-P', String(server.pid)]));
+  const pids = children ? (children.stdout.match(/\d+/g) ?? []).map(Number) : [];
+  for (const pid of [...pids, server.pid]) process.kill(pid, 'SIGKILL');
+  await server.exited();
 }
 
 export async function createOn(

@@ -3,10 +3,12 @@ export { faketimeProgram, type MovableClock, movableClock } from './clock.js';
 export {
   type DatabaseServer,
   type DatabaseServerOptions,
+  killDatabase,
   startDatabase,
   type TestDatabase,
 } from './database-server.js';
 export { createDatabase, type DatabaseKind, databaseKinds, serverKinds } from './databases.js';
+export { type Disk, diskPrograms, mountDisk } from './disk.js';
 export { type PgBouncer, pgbouncerProgram, startPgBouncer } from './pgbouncer.js';
 export { type Pgpool, pgpoolProgram, startPgpool } from './pgpool.js';
 export { freePort, portAnswers } from './ports.js';

@@ -1,4 +1,4 @@
-import type { Borrowed, Connection } from '../../db/connection.js';
+import { type Borrowed, type Connection, query } from '../../db/connection.js';
 import { DatabaseError, failedWith } from '../../db/failure.js';
 import type { Command, Decision } from '../../rules/decide.js';
 import { LastunitError } from '../../rules/errors.js';
@@ -82,6 +82,20 @@ class WithinStrategy implements CommitStrategy {
   }
 }
 
+const durabilityChecked = new WeakSet<Context>();
+
+/** Looks only once, since an application opens all its connections alike. */
+async function checkDurability(context: Context, inside: Connection): Promise<void> {
+  const { store, logger, pools } = context;
+  if (!store.flavor.laxCaller || durabilityChecked.has(context)) return;
+  const { rows } = await query(inside, store.flavor.laxCaller);
+  durabilityChecked.add(context);
+  for (const { warning } of rows) {
+    const message = `A power cut can lose the commits of the connection that within was given. ${warning}`;
+    logger.error({ database: pools.main.label }, message);
+  }
+}
+
 /**
  * Runs one command in the caller's transaction. A deadlock is not retried: the server may have rolled the caller's own
  * writes back, and a second try would commit a deduction without its order.
@@ -96,6 +110,7 @@ export async function runWithin(context: Context, connection: Borrowed, command:
   for (let starts = 0; starts < STARTS_MAX; starts++, strategy.thorough = true) {
     const entries = [...expiries.values(), own];
     const transaction = await strategy.begin(connection, entries);
+    await checkDurability(context, connection);
     const unit = transaction.unit();
     // One at a time, since a batch stops deciding at a size, and the caller's own command comes last.
     const outcomes = entries.map((entry) => decideBatch(unit, transaction.locks, [entry]));

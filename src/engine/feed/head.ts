@@ -73,15 +73,12 @@ export class Head {
 
   private async run(forReader: boolean): Promise<void> {
     const { pools, store } = this.context;
-    if (store.flavor.oneWriter) {
-      ({ numbered: this.newest, dropped: this.dropped } = await readExtent(pools.reads, store));
-      return;
-    }
-    await this.sequencer.run();
-    const { numbered, dropped, committed } = this.sequencer;
+    const { oneWriter, showsUnflushed } = store.flavor;
+    if (!oneWriter) await this.sequencer.run();
     if (!forReader) return;
-    // MySQL shows a rival's numbers before they are on disk, and after a crash other events could get them.
-    if (store.flavor.showsUnflushed && numbered > Math.max(committed, this.newest)) {
+    const { numbered, dropped } = oneWriter ? await readExtent(pools.reads, store) : this.sequencer;
+    // A rival's numbers may not be on disk yet, and after a crash other events could get them.
+    if (showsUnflushed && numbered > Math.max(this.sequencer.committed, this.newest)) {
       await pools.reads.run(flushStatements(store));
     }
     [this.newest, this.dropped] = [numbered, dropped];

@@ -33,8 +33,12 @@ export interface Flavor {
   readonly writerSession?: readonly Sql[];
   /** Gives a row, with a `warning`, if the server answers a commit before it is on disk. */
   readonly laxDurability?: Sql;
+  /** The same, of a connection that `within` is given. */
+  readonly laxCaller?: Sql;
   /** Others can read a commit before it is on disk, so an answer that rests on one needs a flush of its own. */
   readonly showsUnflushed?: boolean;
+  /** Makes that flush without a write, which would have to wait for the one writer. */
+  readonly flushLog?: Sql;
   /** A commit reaches one shard before another, so an item's lock does not bring the other rows up to date. */
   readonly commitsInParts?: boolean;
   /** Other servers take writes too. A lock does not stop them, but its transaction fails if they change that very row. */

@@ -41,6 +41,11 @@ export const sqlite: Flavor = {
   session: [sql`PRAGMA cache_size = -32000`],
   // An update copies its pages even so, by default into a file.
   writerSession: [sql`PRAGMA temp_store = MEMORY`],
+  // The driver's own default in WAL mode is NORMAL, and the level cannot be changed inside a transaction.
+  laxCaller: sql`SELECT 'It needs PRAGMA synchronous = FULL' AS warning FROM pragma_synchronous WHERE synchronous < 2`,
+  // Such a caller's commit is one case. The other is the last commit of a process that was killed before its flush.
+  showsUnflushed: true,
+  flushLog: sql`SELECT lastunit_flush_log()`,
   dataVersion: {
     read: sql`PRAGMA data_version`,
     // SQLite has no statement that raises an error, but the absolute value of the lowest integer overflows.
