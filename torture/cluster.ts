@@ -11,6 +11,7 @@ import {
 } from '../test/servers/index.js';
 import type { Backend } from './backends/backend.js';
 import { startEveryNodeWriting } from './backends/multi-primary.js';
+import { startOnDisk } from './backends/power.js';
 import { startSemisync } from './backends/semisync.js';
 import { startShards } from './backends/shards.js';
 import { startPooled, startSingle, startWithClock } from './backends/single.js';
@@ -30,7 +31,7 @@ export interface Setup {
   kind: DatabaseKind;
   cache: boolean;
   /** In place of one server that is reached directly. */
-  layout?: 'pgbouncer' | 'standby' | 'shards' | 'clock' | 'cluster';
+  layout?: 'pgbouncer' | 'standby' | 'shards' | 'clock' | 'cluster' | 'power';
   /** History is pruned and owners are forgotten all the while. */
   pruning?: boolean;
   /** Its build takes the paths of a rush at any load. */
@@ -66,6 +67,7 @@ export async function startCluster(
     standby: () => (kind === 'mariadb' || kind === 'mysql' ? startSemisync(kind) : startWithStandby()),
     shards: () => startShards(program),
     clock: startWithClock,
+    power: () => startOnDisk(kind),
     cluster: () => startEveryNodeWriting(kind === 'mysql' ? kind : 'mariadb'),
   };
   const backend = await (layout ? layouts[layout]() : startSingle(kind));

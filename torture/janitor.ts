@@ -1,4 +1,5 @@
-import { execFile } from 'node:child_process';
+import { type ChildProcess, execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,13 +12,25 @@ const UNHURRIED_MS = 60_000;
 
 /** Runs the upkeep commands as an operator's schedule would, each in a process of its own, and kills some half way. */
 export class Janitor {
-  private readonly archive = join(temporaryDir('archive'), 'pruned.jsonl');
+  private readonly archive: string;
+  private readonly running = new Set<ChildProcess>();
+  private outage: Promise<unknown> | undefined;
 
   constructor(
     private readonly program: string,
     private readonly url: string,
     private readonly history: History,
-  ) {}
+    archiveDir: string = temporaryDir('archive'),
+  ) {
+    this.archive = join(archiveDir, 'pruned.jsonl');
+  }
+
+  /** Kills the runs that are under way, and starts none until `meanwhile` is over. */
+  async whileDown(meanwhile: () => Promise<unknown>): Promise<void> {
+    const exits = [...this.running].map((child) => child.kill('SIGKILL') && once(child, 'exit'));
+    this.outage = Promise.all(exits).then(meanwhile);
+    await this.outage;
+  }
 
   async keepAuditing(shop: Shop, random: Random): Promise<void> {
     while (shop.open) {
@@ -57,10 +70,13 @@ export class Janitor {
     });
   }
 
-  private run(args: string[], lifeMs: number): Promise<string> {
+  private async run(args: string[], lifeMs: number): Promise<string> {
+    await this.outage;
     const line = [this.program, ...args, '--db', this.url, '--json'];
     return new Promise((resolve) => {
-      execFile(process.execPath, line, { timeout: lifeMs, killSignal: 'SIGKILL' }, (_error, stdout) => resolve(stdout));
+      const options = { timeout: lifeMs, killSignal: 'SIGKILL' } as const;
+      const child = execFile(process.execPath, line, options, (_error, stdout) => resolve(stdout));
+      this.running.add(child.once('exit', () => this.running.delete(child)));
     });
   }
 }

@@ -11,6 +11,7 @@ import { describe, type Tally, tablesOf, tallyOf } from './report.js';
 import { runStorm } from './storm.js';
 
 const SERVERS = ['mariadb', 'postgres', 'mysql'] as const;
+const KINDS = ['sqlite', ...SERVERS] as const;
 const SETUPS: Setup[] = [
   { kind: 'sqlite', cache: false },
   ...SERVERS.flatMap((kind) => [false, true].map((cache) => ({ kind, cache }))),
@@ -21,10 +22,13 @@ const SETUPS: Setup[] = [
   { kind: 'mariadb', cache: false, layout: 'cluster' },
   { kind: 'mysql', cache: false, layout: 'cluster' },
   { kind: 'postgres', cache: true, layout: 'clock' },
-  ...(['sqlite', ...SERVERS] as const).map((kind) => ({ kind, cache: false, eager: true })),
+  ...KINDS.map((kind): Setup => ({ kind, cache: false, layout: 'power' })),
+  { kind: 'mariadb', cache: true, layout: 'power' },
+  ...KINDS.map((kind) => ({ kind, cache: false, eager: true })),
   { kind: 'postgres', cache: false, layout: 'pgbouncer', eager: true },
   { kind: 'postgres', cache: false, layout: 'standby', eager: true },
   { kind: 'sqlite', cache: false, pruning: true },
+  { kind: 'sqlite', cache: false, layout: 'power', pruning: true },
   { kind: 'mariadb', cache: true, pruning: true },
   { kind: 'postgres', cache: false, layout: 'clock', pruning: true },
   { kind: 'mariadb', cache: false, layout: 'shards', pruning: true },

@@ -160,6 +160,18 @@ export const PLANTS: Plant[] = [
     patches: [['http/events/webhook.js', 'answer.statusCode >= 300', 'false']],
   },
   {
+    name: 'a commit that is not flushed',
+    on: { kind: 'sqlite', cache: false, layout: 'power' },
+    rule: 'lost',
+    patches: [['db/sqlite-worker.js', 'synchronous = FULL', 'synchronous = NORMAL']],
+  },
+  {
+    name: 'an archive that is not flushed',
+    on: { kind: 'sqlite', cache: false, layout: 'power', pruning: true },
+    rule: 'upkeep',
+    patches: [['cli/prune.js', 'await file.sync();', '']],
+  },
+  {
     name: 'a failure unheard by the batch behind',
     on: { ...POSTGRES, eager: true },
     rule: 'lost',

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { until } from '../test/servers/index.js';
+import { type Disk, until } from '../test/servers/index.js';
+import { POWER_CUT } from './backends/power.js';
 import { Caller } from './caller.js';
 import type { Violation } from './checker/evidence.js';
 import type { Command, History, Place } from './checker/history.js';
 import { Client, type Shop } from './client.js';
 import { type Cluster, judge, type Setup, startCluster } from './cluster.js';
-import { type Fault, longFreeze, redisFaults, serviceFaults } from './faults.js';
+import { type Fault, fault, longFreeze, redisFaults, serviceFaults } from './faults.js';
 import { Follower } from './follower.js';
 import { Janitor } from './janitor.js';
 import type { Random } from './random.js';
@@ -41,6 +42,8 @@ class Storm {
   readonly followers: Follower[];
   readonly janitor: Janitor;
   private readonly ended = new AbortController();
+  private readonly strikes = new Set<Promise<boolean>>();
+  private blackout: Promise<void> | undefined;
   private longFreezeAtMs = Infinity;
   private favourite: Service | undefined;
 
@@ -52,7 +55,8 @@ class Storm {
     const rushLengthMax = cluster.redis ? 80 : 16;
     this.shop = { caller: new Caller(), urls: () => this.urls(), rush: false, rushLengthMax, open: true, recent: [] };
     this.followers = Array.from({ length: FOLLOWERS }, () => new Follower(this.shop.caller));
-    this.janitor = new Janitor(cluster.program, cluster.backend.url, this.shop.caller.history);
+    const { url, sharedDisk } = cluster.backend;
+    this.janitor = new Janitor(cluster.program, url, this.shop.caller.history, sharedDisk?.dir);
   }
 
   async rage(durationMs: number): Promise<void> {
@@ -67,7 +71,7 @@ class Storm {
       ...this.followers.map((follower, index) => follower.run(shop, random.fork(`follower ${index}`))),
       this.janitor.keepAuditing(shop, random.fork('audits')),
       cluster.setup.pruning && this.janitor.keepPruning(shop, random.fork('pruning')),
-      this.inject('database', () => cluster.backend.faults, databasePauseMs),
+      this.inject('database', () => this.databaseFaults(), databasePauseMs),
       this.inject('redis', () => redisFaults(cluster), 3000),
       this.changeSeasons(random.fork('seasons')),
       this.outlast(durationMs).then(() => {
@@ -120,6 +124,22 @@ class Storm {
     return rare && !this.faults.has(rare.name) ? [rare] : serviceFaults(service);
   }
 
+  private databaseFaults(): Fault[] {
+    const { faults, sharedDisk } = this.cluster.backend;
+    return sharedDisk ? [fault(POWER_CUT, 1, () => this.cutPower(sharedDisk))] : faults;
+  }
+
+  /** No other fault may be under way, since one that has killed a process starts it again. */
+  private async cutPower(disk: Disk): Promise<boolean> {
+    const processes = [...this.cluster.services, ...this.cluster.tills];
+    this.blackout = Promise.all(this.strikes).then(async () => {
+      const killed = Promise.all(processes.map((each) => each.kill()));
+      await this.janitor.whileDown(() => killed.then(disk.cutPower));
+      await Promise.all(processes.map((each) => each.revive()));
+    });
+    return this.blackout.then(() => true);
+  }
+
   /** One target suffers one fault at a time, but the targets' faults overlap. */
   private async inject(target: string, choices: () => Fault[], pauseMs: number): Promise<void> {
     const random = this.random.fork(target);
@@ -127,7 +147,11 @@ class Storm {
       const weighted = choices().flatMap((fault) => Array<Fault>(fault.weight).fill(fault));
       if (weighted.length === 0) return;
       const { name, strike } = random.pick(weighted);
-      if (await strike(random)) this.faults.set(name, (this.faults.get(name) ?? 0) + 1);
+      await this.blackout;
+      const striking = strike(random);
+      this.strikes.add(striking);
+      if (await striking) this.faults.set(name, (this.faults.get(name) ?? 0) + 1);
+      this.strikes.delete(striking);
     }
   }
 

@@ -31,6 +31,7 @@ const succeeds = (work: Promise<unknown>): Promise<boolean> =>
 async function begin({ id }: Order): Promise<SqlClient> {
   const client = idle.pop() ?? (await connectSql(url));
   try {
+    if (isSqlite) await client.query('PRAGMA synchronous = FULL');
     await client.query(isSqlite ? 'BEGIN IMMEDIATE' : 'BEGIN');
     await client.query('SAVEPOINT shop');
     await client.query(`INSERT INTO ${ORDERS} (id) VALUES ('${id}')`);

@@ -1,8 +1,8 @@
 import { startMultiPrimary } from '../../test/scaling/multi-primary.js';
-import { type DatabaseServer, runSql, until } from '../../test/servers/index.js';
+import { type DatabaseServer, killDatabase, runSql, until } from '../../test/servers/index.js';
 import { fault } from '../faults.js';
 import { startAddress } from './address.js';
-import { type Backend, killDatabase } from './backend.js';
+import type { Backend } from './backend.js';
 
 /** The setting that docs/scaling.md asks for, so that the till's and the checker's connections read as lastunit's do. */
 const CATCH_UP = {

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import {
   type DatabaseServer,
   databasePrograms,
+  killDatabase,
   pathOf,
   runSql,
   startDatabase,
@@ -17,7 +18,7 @@ import {
 import { fault } from '../faults.js';
 import type { Random } from '../random.js';
 import { startAddress } from './address.js';
-import { type Backend, killDatabase } from './backend.js';
+import type { Backend } from './backend.js';
 
 interface Pair {
   primary: DatabaseServer;
