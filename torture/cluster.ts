@@ -11,7 +11,7 @@ import {
 } from '../test/servers/index.js';
 import type { Backend } from './backends/backend.js';
 import { startEveryNodeWriting } from './backends/multi-primary.js';
-import { startOnDisk } from './backends/power.js';
+import { startWithPowerCuts } from './backends/power.js';
 import { startSemisync } from './backends/semisync.js';
 import { startShards } from './backends/shards.js';
 import { startPooled, startSingle, startWithClock } from './backends/single.js';
@@ -67,7 +67,7 @@ export async function startCluster(
     standby: () => (kind === 'mariadb' || kind === 'mysql' ? startSemisync(kind) : startWithStandby()),
     shards: () => startShards(program),
     clock: startWithClock,
-    power: () => startOnDisk(kind),
+    power: () => startWithPowerCuts(kind),
     cluster: () => startEveryNodeWriting(kind === 'mysql' ? kind : 'mariadb'),
   };
   const backend = await (layout ? layouts[layout]() : startSingle(kind));

@@ -25,6 +25,7 @@ const MARKER = 'throw-away-disk';
 
 export interface Disk {
   dir: string;
+  flush(): Promise<unknown>;
   /** Loses all that was not flushed. Every process with a file on the disk must have been killed. */
   cutPower(): Promise<void>;
   remove(): Promise<void>;
@@ -48,9 +49,11 @@ export async function mountDisk(dir = temporaryDir('disk')): Promise<Disk> {
   rmdirSync(join(dir, 'lost+found'));
   writeFileSync(join(dir, MARKER), '');
   await run('chmod', [(mode & 0o777).toString(8), dir]);
-  await run('sync', ['--file-system', dir]);
+  const flush = () => run('sync', ['--file-system', dir]);
+  await flush();
   return {
     dir,
+    flush,
     async cutPower() {
       await run(pathOf(xfsIo), ['-x', '-c', 'shutdown', join(dir, MARKER)]);
       await unmount();

@@ -9,6 +9,7 @@ export {
 } from './database-server.js';
 export { createDatabase, type DatabaseKind, databaseKinds, serverKinds } from './databases.js';
 export { type Disk, diskPrograms, mountDisk } from './disk.js';
+export { startOnDisk } from './on-disk.js';
 export { type PgBouncer, pgbouncerProgram, startPgBouncer } from './pgbouncer.js';
 export { type Pgpool, pgpoolProgram, startPgpool } from './pgpool.js';
 export { freePort, portAnswers } from './ports.js';

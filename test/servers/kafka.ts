@@ -39,7 +39,7 @@ export async function writeProperties(path: string, properties: Record<string, u
 }
 
 /** One Apache Kafka node, both broker and KRaft controller, on free loopback ports. */
-export async function startKafka(): Promise<KafkaServer> {
+export async function startKafka(dataParent?: string): Promise<KafkaServer> {
   const dir = temporaryDir('kafka');
   const [classPath, ca] = await Promise.all([classPathOf(KAFKA), selfSigned(dir)]);
   const [plain, secured, controller] = (await Promise.all([freePort(), freePort(), freePort()])).map(
@@ -53,7 +53,7 @@ export async function startKafka(): Promise<KafkaServer> {
     'controller.listener.names': 'CONTROLLER',
     listeners: `PLAINTEXT://${plain},SASL_SSL://${secured},CONTROLLER://${controller}`,
     'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT',
-    'log.dirs': join(dir, 'data'),
+    'log.dirs': join(dataParent ?? dir, 'data'),
     'ssl.keystore.type': 'PEM',
     'ssl.keystore.location': join(dir, 'broker.pem'),
     'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-512',

@@ -8,12 +8,11 @@ import {
   canRun,
   type Disk,
   diskPrograms,
-  killDatabase,
   mountDisk,
   pgbouncerProgram,
   runSql,
   serverKinds,
-  startDatabase,
+  startOnDisk,
   startPgBouncer,
 } from '../servers/index.js';
 import { begin, open, stocked } from './fixture.js';
@@ -21,10 +20,18 @@ import { begin, open, stocked } from './fixture.js';
 const run = promisify(execFile);
 const hasDisk = canRun('power cuts', ...diskPrograms);
 
-async function newDisk(dir?: string): Promise<Disk> {
-  const disk = await mountDisk(dir);
+async function newDisk(): Promise<Disk> {
+  const disk = await mountDisk();
   onTestFinished(() => disk.remove());
   return disk;
+}
+
+function recordingErrors() {
+  const errors: string[] = [];
+  return {
+    errors,
+    logger: { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) },
+  };
 }
 
 /** Runs a program that is killed as soon as it has its last answer, so that it closes and flushes nothing more. */
@@ -63,23 +70,32 @@ async function expectEachWriteKept(url: string, cutPower: () => Promise<void>): 
 describe.runIf(hasDisk && serverKinds.includes('postgres'))('PostgreSQL with synchronous_commit=off', () => {
   const ways = ['directly', ...(canRun('power cuts behind a pooler', pgbouncerProgram) ? ['through PgBouncer'] : [])];
   test.each(ways)('keeps what was answered %s', async (way) => {
-    let disk!: Disk;
-    const server = await startDatabase('postgres', {
-      args: ['--synchronous_commit=off', '--wal_writer_delay=10s'],
-      prepare: async ({ dataDir }) => {
-        disk = await newDisk(dataDir);
-      },
-    });
-    onTestFinished(() => server.stop());
+    const server = await startOnDisk('postgres', { args: ['--synchronous_commit=off', '--wal_writer_delay=10s'] });
+    onTestFinished(() => server.remove());
     const pooler = way === 'directly' ? undefined : await startPgBouncer({ serverUrl: server.url });
     onTestFinished(() => pooler?.kill());
     await expectEachWriteKept(pooler?.through(server.url) ?? server.url, async () => {
       await pooler?.kill();
-      await killDatabase(server);
-      await disk.cutPower();
-      await server.restart();
+      await server.cutPower();
       await pooler?.restart();
     });
+  });
+});
+
+describe.runIf(hasDisk).each(serverKinds.filter((kind) => kind !== 'postgres'))('%s with a binlog', (kind) => {
+  test('keeps what was answered with sync_binlog=1, and without it an error says that it may not', async () => {
+    const server = await startOnDisk(kind, { args: ['--log-bin=binlog', '--server-id=1'] });
+    onTestFinished(() => server.remove());
+    const { url } = await server.createDatabase();
+    await dieAfter(WRITES[0].code, url);
+    await server.cutPower();
+    expect(await runSql(url, WRITES[0].proof)).toHaveLength(1);
+    const { errors, logger } = recordingErrors();
+    await open(url, { logger });
+    expect(errors).toEqual([]);
+    await runSql(url, 'SET GLOBAL sync_binlog = 0');
+    await open(url, { logger });
+    expect(errors).toEqual([expect.stringMatching(/sync_binlog is not 1.*can lose orders/)]);
   });
 });
 
@@ -146,8 +162,7 @@ test.each([
   ['NORMAL', 1],
   ['FULL', 0],
 ])('`within` on a SQLite connection with synchronous=%s logs %i error', async (level, count) => {
-  const errors: string[] = [];
-  const logger = { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) };
+  const { errors, logger } = recordingErrors();
   const opened = await open((await stocked('sqlite', { mug: 5 })).url, { logger });
   const caller = await begin(opened);
   caller.driver.exec(`COMMIT; PRAGMA synchronous = ${level}; BEGIN`);

@@ -17,8 +17,7 @@ export interface Backend {
   stop(): Promise<unknown>;
 }
 
-export async function crashDatabase(server: DatabaseServer, disk?: Disk): Promise<boolean> {
+export async function crashDatabase(server: DatabaseServer): Promise<boolean> {
   await killDatabase(server);
-  await disk?.cutPower();
   return until('the database to start again', () => server.restart().then(() => true), 180_000);
 }

@@ -79,8 +79,10 @@ export const mysql: Flavor = {
       /*M! , in_predicate_conversion_threshold = 0, optimizer_max_sel_arg_weight = 0 */
       /*!80000 , range_optimizer_max_mem_size = 0 */`,
   ],
+  // With a binlog, recovery rolls back the last commits unless it finds them there. MariaDB does not flush it by default.
   laxDurability: sql`SELECT 'innodb_flush_log_at_trx_commit is not 1' AS warning FROM DUAL
-    WHERE @@innodb_flush_log_at_trx_commit IN (0, 2)`,
+    WHERE @@innodb_flush_log_at_trx_commit IN (0, 2)
+    UNION ALL SELECT 'sync_binlog is not 1' FROM DUAL WHERE @@log_bin AND @@sync_binlog <> 1`,
 
   // 128 characters of up to four bytes. Text collations fold case or ignore trailing spaces.
   columnTypes: { name: 'VARBINARY(512)', word: 'VARBINARY(64)', integer: 'BIGINT', text: 'MEDIUMTEXT' },
