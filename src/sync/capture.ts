@@ -8,8 +8,12 @@ import { type Course, type Feed, Gap, type Source } from './source/source.js';
 import { beginGeneration, type Checkpoint, readCheckpoint, readState, saveCheckpoint } from './store/state.js';
 import type { Store } from './store/store.js';
 
-/** Resolves once the events can no longer be lost. */
-export type Publish = (events: Captured[]) => Promise<void>;
+export interface Publisher {
+  /** Resolves once the next stage has the events. */
+  publish(events: Captured[]): Promise<void>;
+  /** Stores what would show their loss there, before a checkpoint that passes them is stored. */
+  beforeSave?(): Promise<void>;
+}
 
 interface Place {
   generation: number;
@@ -25,7 +29,7 @@ export class Capture {
   constructor(
     private readonly store: Store,
     private readonly progress: Progress,
-    private readonly publish: Publish,
+    private readonly publisher: Publisher,
     private readonly signal: AbortSignal,
   ) {}
 
@@ -157,13 +161,15 @@ export class Capture {
   }
 
   private async send(events: Captured[]): Promise<void> {
-    await this.progress.pending(events[0]?.atMs ?? Date.now(), this.publish(events));
+    await this.progress.pending(events[0]?.atMs ?? Date.now(), this.publisher.publish(events));
     this.progress.totals.captured += events.length;
   }
 
   private async save(change: Partial<Checkpoint>): Promise<void> {
     if (!this.place) return;
     this.place.checkpoint = { ...this.place.checkpoint, ...change };
-    await saveCheckpoint(this.store, this.place.generation, this.place.checkpoint);
+    const { generation, checkpoint } = this.place;
+    await this.publisher.beforeSave?.();
+    await saveCheckpoint(this.store, generation, checkpoint);
   }
 }

@@ -5,7 +5,7 @@ import { Applier } from './apply/applier.js';
 import { workOf } from './apply/direct.js';
 import { applyFile } from './apply/file.js';
 import { retryParked } from './apply/retry.js';
-import type { Publish } from './capture.js';
+import type { Publisher } from './capture.js';
 import type { SyncConfig } from './config.js';
 import { type Persist, persisting } from './persist.js';
 import { planOf } from './plan.js';
@@ -55,7 +55,7 @@ class OpenSync implements Sync {
   run({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
     const { plan } = this.store;
     const direct: Task = (service) =>
-      this.captureTo((events) => service.applier.submit(workOf(plan, events)), service).finally(() =>
+      this.captureTo({ publish: (events) => service.applier.submit(workOf(plan, events)) }, service).finally(() =>
         service.applier.finish(),
       );
     return this.serve(signal, [...(plan.config.kafka ? [this.publishing, this.consuming] : [direct]), this.retrying]);
@@ -108,7 +108,8 @@ class OpenSync implements Sync {
 
   private readonly publishing: Task = async (service) => {
     const { withPublisher } = await import('./kafka/publish.js');
-    await withPublisher(this.store.plan, service.persist, (publish) => this.captureTo(publish, service));
+    const options = { persist: service.persist, log: this.progress.log, checkMs: this.retryMs };
+    await withPublisher(this.store, options, (publisher) => this.captureTo(publisher, service));
   };
 
   private readonly consuming: Task = async ({ applier, persist, signal }) => {
@@ -130,9 +131,9 @@ class OpenSync implements Sync {
     }
   };
 
-  private async captureTo(publish: Publish, { persist, signal }: Service): Promise<void> {
+  private async captureTo(publisher: Publisher, { persist, signal }: Service): Promise<void> {
     const { Capture } = await import('./capture.js');
-    await new Capture(this.store, this.progress, publish, signal).run(persist);
+    await new Capture(this.store, this.progress, publisher, signal).run(persist);
   }
 
   private async countParked(): Promise<void> {

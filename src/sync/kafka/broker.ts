@@ -39,10 +39,15 @@ export interface Message {
   value: string;
 }
 
+/** An offset for each partition. */
+export type Offsets = Map<number, number>;
+
 export interface Producer {
   connect(): Promise<void>;
-  /** Resolves once every in-sync replica has the messages. */
-  send(topic: string, messages: Message[]): Promise<void>;
+  /** Resolves once every in-sync replica has the messages. Gives the offset of the first in each partition. */
+  send(topic: string, messages: Message[]): Promise<Offsets>;
+  /** The offsets that the next messages will get. */
+  ends(topic: string): Promise<Offsets>;
   close(): Promise<void>;
 }
 

@@ -25,7 +25,19 @@ function producerFor(settings: KafkaSettings): Producer {
         .then(() => producer.connect())
         .catch(explain),
     async send(topic, messages) {
-      await producer.send({ topic, messages, acks: ALL_REPLICAS }).catch((error) => explain(error, messages));
+      const stored = await producer
+        .send({ topic, messages, acks: ALL_REPLICAS })
+        .catch((error) => explain(error, messages));
+      return new Map(stored.map(({ partition, baseOffset }) => [partition, Number(baseOffset)]));
+    },
+    async ends(topic) {
+      const admin = kafka.admin({ retry: { retries: 0 } });
+      const ends = await admin
+        .connect()
+        .then(() => admin.fetchTopicOffsets(topic))
+        .catch(explain)
+        .finally(() => admin.disconnect());
+      return new Map(ends.map(({ partition, high }) => [partition, Number(high)]));
     },
     close: () => producer.disconnect(),
   };

@@ -2,6 +2,7 @@ import type {
   AnyBinlogEvent,
   DeleteRowsEvent,
   QueryEvent,
+  RotateEvent,
   TableMapEvent,
   UpdateRowsEvent,
   WriteRowsEvent,
@@ -21,7 +22,7 @@ import type { Gtids } from './gtids.js';
 import { type LoggedRowReader, loggedRowReader } from './logged-rows.js';
 import { endOf, OFFSET_RANGE } from './offsets.js';
 import { collationsIn, leaveJsonBinary, leaveTextRaw } from './raw-columns.js';
-import type { Server } from './server.js';
+import { laxFlushes, type Server } from './server.js';
 import { XaTransactions } from './xa.js';
 
 type RowsEvent = (WriteRowsEvent | UpdateRowsEvent | DeleteRowsEvent) & {
@@ -46,6 +47,8 @@ export class BinlogEvents {
   private end = 0;
   private readonly overheadBytes: number;
   private inTransaction = false;
+  /** Until the event that ends the file. A crash leaves none. */
+  private isFileOpen = false;
   private readonly xa: XaTransactions;
   /** Tables that the open transaction has written. */
   private readonly written = new Set<TablePlan>();
@@ -84,18 +87,14 @@ export class BinlogEvents {
     this.gtids.see(event);
     if (this.readBefore?.file === this.place.file && this.end >= this.readBefore.offset) this.readBefore = undefined;
     switch (event.getEventName()) {
-      case 'rotate': {
-        const { binlogName: file, position: offset } = event as AnyBinlogEvent & {
-          binlogName: string;
-          position: number;
-        };
-        if (file !== this.place.file || this.place.seeking)
-          this.place = { ...this.place, file, offset, fileBegunMs: undefined };
-        if (this.end >= OFFSET_RANGE) this.reach({ file, offset });
-        this.end = offset;
+      case 'rotate':
+        return this.rotate(event as RotateEvent);
+      case 'unknown':
+        // The client has no name for the event of a clean shutdown, which is the only one with no body.
+        if (event.size === 0) this.isFileOpen = false;
         return [];
-      }
       case 'format':
+        this.isFileOpen = true;
         if ((this.place.fileBegunMs ?? event.timestamp) !== event.timestamp) {
           throw new Gap(`the binlog has been reset: ${this.place.file} is another file than it was`);
         }
@@ -122,6 +121,32 @@ export class BinlogEvents {
       default:
         return [];
     }
+  }
+
+  /** The server makes one up, with no time, for each file that it begins to send. A real one is its file's last event. */
+  private rotate({ binlogName: file, position: offset, timestamp }: RotateEvent): Captured[] {
+    const crashed = this.isFileOpen && timestamp === 0 && file !== this.place.file;
+    this.isFileOpen = false;
+    if (file !== this.place.file || this.place.seeking)
+      this.place = { ...this.place, file, offset, fileBegunMs: undefined };
+    if (this.end >= OFFSET_RANGE) this.reach({ file, offset });
+    this.end = offset;
+    return crashed ? this.afterCrash() : [];
+  }
+
+  /** The doubts stand at the new file's start, so that only a repair since the crash settles them. */
+  private afterCrash(): Captured[] {
+    const [lax] = laxFlushes(this.source);
+    const tables = [...(lax ? this.source.plan.tables.values() : this.written)];
+    const unlogged = lax
+      ? `the source crashed, and its binlog may differ from its tables, since ${lax.problem}`
+      : 'the source crashed before a transaction had committed, whose rows it had logged';
+    [this.inTransaction, this.rowsPending] = [false, false];
+    this.written.clear();
+    this.xa.release();
+    const { file, offset } = this.place;
+    const common = { generation: this.generation, file, offset, row: 0, atMs: Date.now(), unlogged };
+    return tables.map((table) => ({ table, ...common }));
   }
 
   private endTransaction({ nextPosition }: AnyBinlogEvent): Captured[] {

@@ -3,7 +3,7 @@ import { sql } from '../../../db/sql.js';
 import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
 import { type Finding, missingColumns, refuseFindings } from '../source.js';
-import { hasBinlog, isFilteredOut, type Server, texts } from './server.js';
+import { hasBinlog, isFilteredOut, laxFlushes, type Server, texts } from './server.js';
 
 const quoted = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
 
@@ -15,11 +15,20 @@ const SETTINGS: [name: string, wanted: string, why: string][] = [
   ['binlog_transaction_compression', 'OFF', 'compressed transactions cannot be read'],
 ];
 
+const setting = ({ isMariaDb }: Server, name: string, value: string): string =>
+  isMariaDb ? `SET GLOBAL ${name} = ${value}; -- and in my.cnf` : `SET PERSIST ${name} = ${value};`;
+
+const flushFindings = (source: Server): Finding[] =>
+  laxFlushes(source).map(({ name, problem }) => ({
+    problem: `${problem}, so each crash of the source calls for sync verify --repair`,
+    fix: setting(source, name, '1'),
+  }));
+
 function settingFindings(source: Server): Finding[] {
-  const { settings, isMariaDb } = source;
+  const { settings } = source;
   const findings = SETTINGS.flatMap(([name, wanted, why]) => {
     const value = settings.get(name) ?? wanted;
-    const fix = isMariaDb ? `SET GLOBAL ${name} = '${wanted}'; -- and in my.cnf` : `SET PERSIST ${name} = '${wanted}';`;
+    const fix = setting(source, name, `'${wanted}'`);
     return value === wanted ? [] : [{ problem: `${name} is ${value}, so ${why}`, fix }];
   });
   if (!settings.has('binlog_row_metadata')) {
@@ -100,13 +109,14 @@ async function cascadeFindings({ database, plan, settings }: Server): Promise<Fi
   });
 }
 
-/** Throws one error that lists everything in the way, each with its fix. Cascading keys are only warned of. */
+/** Throws one error that lists everything in the way, each with its fix. Cascading keys and lax flushes are only warned of. */
 export async function checkServer(source: Server, captures: boolean, log: SyncLog): Promise<void> {
   const account = await accountOf(source);
   const findings = captures ? settingFindings(source) : [];
   if (captures || hasBinlog(source)) findings.push(...(await grantFindings(source, account, captures)));
   for (const table of source.plan.tables.values()) findings.push(...(await tableFindings(source, table, account)));
   if (captures && findings.length === 0) findings.push(...(await filterFindings(source)));
-  for (const { problem, fix } of await cascadeFindings(source)) log.warn({ fix }, problem);
+  const warnings = [...(await cascadeFindings(source)), ...(captures ? flushFindings(source) : [])];
+  for (const { problem, fix } of warnings) log.warn({ fix }, problem);
   refuseFindings(source.database, findings);
 }

@@ -39,7 +39,8 @@ export async function describeServer(database: Database, plan: Plan): Promise<Se
   const [variables, ...described] = await database.run([
     sql`SHOW GLOBAL VARIABLES WHERE variable_name LIKE 'binlog%'
       OR variable_name IN ('log_bin', 'server_id', 'server_uuid', 'version', 'gtid_mode', 'log_slave_updates',
-        'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names', 'wsrep_on')`,
+        'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names', 'wsrep_on', 'sync_binlog',
+        'innodb_flush_log_at_trx_commit')`,
     ...names.map(
       (
         name,
@@ -76,6 +77,13 @@ export const isGalera = ({ settings }: Server): boolean => settings.get('wsrep_o
 /** Whether the binlog also has what other servers wrote. */
 export const logsReplicated = ({ settings }: Server): boolean =>
   (settings.get('log_replica_updates') ?? settings.get('log_slave_updates')) !== 'OFF';
+
+/** The settings under which a crash can leave the binlog with fewer transactions than the tables, or with more. */
+export function laxFlushes({ settings }: Server): { name: string; problem: string }[] {
+  return Object.entries({ sync_binlog: ['1'], innodb_flush_log_at_trx_commit: ['1', '3'] })
+    .filter(([name, safe]) => !safe.includes(settings.get(name) ?? '1'))
+    .map(([name]) => ({ name, problem: `${name} is ${settings.get(name)}` }));
+}
 
 /** The binlog's files, the oldest first, each with its length. */
 export async function binlogFiles({ database }: Server): Promise<Coordinates[]> {
