@@ -66,7 +66,7 @@ export async function startCluster(
     pgbouncer: startPooled,
     standby: () => (kind === 'mariadb' || kind === 'mysql' ? startSemisync(kind) : startWithStandby()),
     shards: () => startShards(program),
-    clock: startWithClock,
+    clock: () => startWithClock(kind),
     power: () => startWithPowerCuts(kind),
     cluster: () => startEveryNodeWriting(kind === 'mysql' ? kind : 'mariadb'),
   };
@@ -92,7 +92,7 @@ export async function startCluster(
       launch,
       backend.url,
       { database, redis: await proxyTo(redis?.url) },
-      { LASTUNIT_WEBHOOK_SECRET: receiver.secret },
+      { ...backend.env, LASTUNIT_WEBHOOK_SECRET: receiver.secret },
     );
   };
   const startMany = (length: number, launch: Launch): Promise<Service[]> =>

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { temporaryDir } from '../test/servers/index.js';
+import type { Backend } from './backends/backend.js';
 import type { Archived, Audit, History } from './checker/history.js';
 import type { Shop } from './client.js';
 import type { Random } from './random.js';
@@ -18,11 +19,10 @@ export class Janitor {
 
   constructor(
     private readonly program: string,
-    private readonly url: string,
+    private readonly backend: Backend,
     private readonly history: History,
-    archiveDir: string = temporaryDir('archive'),
   ) {
-    this.archive = join(archiveDir, 'pruned.jsonl');
+    this.archive = join(backend.sharedDisk?.dir ?? temporaryDir('archive'), 'pruned.jsonl');
   }
 
   /** Kills the runs that are under way, and starts none until `meanwhile` is over. */
@@ -72,9 +72,9 @@ export class Janitor {
 
   private async run(args: string[], lifeMs: number): Promise<string> {
     await this.outage;
-    const line = [this.program, ...args, '--db', this.url, '--json'];
+    const line = [this.program, ...args, '--db', this.backend.url, '--json'];
     return new Promise((resolve) => {
-      const options = { timeout: lifeMs, killSignal: 'SIGKILL' } as const;
+      const options = { env: { ...process.env, ...this.backend.env }, timeout: lifeMs, killSignal: 'SIGKILL' } as const;
       const child = execFile(process.execPath, line, options, (_error, stdout) => resolve(stdout));
       this.running.add(child.once('exit', () => this.running.delete(child)));
     });

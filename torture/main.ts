@@ -22,6 +22,7 @@ const SETUPS: Setup[] = [
   { kind: 'mariadb', cache: false, layout: 'cluster' },
   { kind: 'mysql', cache: false, layout: 'cluster' },
   { kind: 'postgres', cache: true, layout: 'clock' },
+  ...(['sqlite', 'mariadb'] as const).map((kind): Setup => ({ kind, cache: false, layout: 'clock' })),
   ...KINDS.map((kind): Setup => ({ kind, cache: false, layout: 'power' })),
   { kind: 'mariadb', cache: true, layout: 'power' },
   ...KINDS.map((kind) => ({ kind, cache: false, eager: true })),

@@ -52,6 +52,6 @@ export async function runOldSnapshot(root: string): Promise<Violation[]> {
     cluster,
     caller.history,
     [new Follower(caller)],
-    new Janitor(cluster.program, cluster.backend.url, caller.history),
+    new Janitor(cluster.program, cluster.backend, caller.history),
   );
 }

@@ -55,8 +55,7 @@ class Storm {
     const rushLengthMax = cluster.redis ? 80 : 16;
     this.shop = { caller: new Caller(), urls: () => this.urls(), rush: false, rushLengthMax, open: true, recent: [] };
     this.followers = Array.from({ length: FOLLOWERS }, () => new Follower(this.shop.caller));
-    const { url, sharedDisk } = cluster.backend;
-    this.janitor = new Janitor(cluster.program, url, this.shop.caller.history, sharedDisk?.dir);
+    this.janitor = new Janitor(cluster.program, cluster.backend, this.shop.caller.history);
   }
 
   async rage(durationMs: number): Promise<void> {

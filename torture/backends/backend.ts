@@ -10,6 +10,8 @@ export interface Backend {
   pauseMs?: number;
   /** Where the database is a file on a disk that can lose power, and with it every process that has the file open. */
   sharedDisk?: Disk;
+  /** For every process that opens the database. */
+  env?: NodeJS.ProcessEnv;
   /** Where one `CREATE TABLE` is not enough. The table's key is `id`. */
   createTable?(name: string, columns: string): Promise<unknown>;
   /** Undoes what its faults have left in place. */

@@ -21,26 +21,28 @@ export async function startSingle(kind: DatabaseKind): Promise<Backend> {
 const OFFSETS_SECONDS = [-3600, -20, -3, -1, 0, 0.3, 2, 20, 3600];
 const END_LOCK_WAITS = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock'`;
 
-/** PostgreSQL, with a wall clock that jumps both ways. */
-export async function startWithClock(): Promise<Backend> {
+/** A database with a wall clock that jumps both ways. SQLite's is that of the processes which open it. */
+export async function startWithClock(kind: DatabaseKind): Promise<Backend> {
   const clock = movableClock();
-  const server = await startDatabase('postgres', { env: clock.env });
+  const server = kind === 'sqlite' ? undefined : await startDatabase(kind, { env: clock.env });
   let offsetSeconds = 0;
   const jump = fault("jump of the database's clock", 1, async (random) => {
     const before = offsetSeconds;
     offsetSeconds = random.pick(OFFSETS_SECONDS);
     clock.set(offsetSeconds);
     // The step of "The database's clock" in docs/operations.md: these waits have lost their time-outs.
-    if (offsetSeconds < before) await sleep(50).then(() => runSql(server.url, END_LOCK_WAITS));
+    if (server?.kind === 'postgres' && offsetSeconds < before)
+      await sleep(50).then(() => runSql(server.url, END_LOCK_WAITS));
     return true;
   });
   return {
-    url: (await server.createDatabase()).url,
+    url: (await (server?.createDatabase() ?? createDatabase(kind))).url,
+    env: server ? undefined : clock.env,
     faults: [jump],
     pauseMs: 1500,
     // A hold that was made while the clock was ahead is due only when the clock gets there again.
     settle: () => clock.set(Math.max(...OFFSETS_SECONDS)),
-    stop: () => server.stop(),
+    stop: async () => server?.stop(),
   };
 }
 
