@@ -9,8 +9,8 @@ export interface Isolation {
   stalls: number;
 }
 
-/** An outside transaction holds one SKU, while callers go on ordering it and another. */
-export async function measureIsolation(url: string, holdSeconds: number): Promise<Isolation> {
+/** An outside transaction holds one SKU, while callers go on ordering it and another. The baseline `holds` nothing. */
+export async function measureIsolation(url: string, holdSeconds: number, holds: boolean): Promise<Isolation> {
   const stock = await openFilled(url, ['free', 'held']);
   const outside = await connectSql(url);
   const isolation = { delayMsMax: 0, stalls: 0 };
@@ -18,7 +18,7 @@ export async function measureIsolation(url: string, holdSeconds: number): Promis
   const order = (sku: string): Promise<void> =>
     stock.deduct({ id: `${next++}`, lines: [{ sku, quantity: 1 }] }).then(sold);
   await outside.query('BEGIN');
-  sold(await stock.within(outside.driver).deduct({ id: 'outside', lines: [{ sku: 'held', quantity: 1 }] }));
+  if (holds) sold(await stock.within(outside.driver).deduct({ id: 'outside', lines: [{ sku: 'held', quantity: 1 }] }));
   const others = Array.from({ length: 64 }, async () => {
     while (holding) {
       const sentMs = performance.now();

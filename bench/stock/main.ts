@@ -167,8 +167,12 @@ for (const kind of flags.databases.split(',') as DatabaseKind[]) {
   try {
     if (parts.includes('rates')) await rates(kind, fresh);
     if (parts.includes('isolation') && server) {
-      const { delayMsMax, stalls } = await fresh((url) => measureIsolation(url, 10));
-      console.log(`One SKU held for 10 s: others wait ${whole(delayMsMax)} ms at most; stalls: ${stalls}`);
+      for (const holds of [false, true]) {
+        const { delayMsMax, stalls } = await fresh((url) => measureIsolation(url, 10, holds));
+        console.log(
+          `${holds ? 'One' : 'No'} SKU held for 10 s: others wait ${whole(delayMsMax)} ms at most; stalls: ${stalls}`,
+        );
+      }
     }
     if (parts.includes('feed')) await feed(fresh);
     if (parts.includes('listing')) await listing(fresh);
