@@ -91,8 +91,8 @@ test('a write that waits for the connection does not land in a failed batch that
   const runs = vi.spyOn(Committer.prototype, 'run');
   const { takeAhead } = Lane.prototype;
   let written;
-  vi.spyOn(Lane.prototype, 'takeAhead').mockImplementation(function () {
-    const batch = takeAhead.call(this);
+  vi.spyOn(Lane.prototype, 'takeAhead').mockImplementation(function (mayHalve) {
+    const batch = takeAhead.call(this, mayHalve);
     const [database] = runs.mock.lastCall;
     if (batch) written ??= database.run([sql`INSERT INTO notes VALUES (1)`]);
     return batch;
