@@ -15,6 +15,8 @@ const KINDS: [number[], FailureKind, remedy?: string][] = [
   [[1021, 1040, 1053, 1114, 1317, 1429, 1927, 4031, 12701], 'connection'],
   // A cluster has rolled a commit back on this node. Mostly a rival won, but if the node was cut off the others may have it.
   [[1180, 3101], 'connection'],
+  // A node of Group Replication is leaving its group, or has not caught up with it again.
+  [[3796, 3797, 3798, 3799], 'connection'],
   // A Spider head names each transaction after its connection. If a crash has left that name behind, on the head or on a
   // node, the connection can never commit again, and a new one can.
   [[1399, 1440, 12602, 12605, 12606], 'connection'],

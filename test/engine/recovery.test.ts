@@ -68,6 +68,19 @@ describe.each(databaseKinds)('on %s', (kind) => {
     await until('ping to pass', async () => (await ending(stock.ping())) === undefined);
   });
 
+  test('so does work that is due only once a minute, which is then tried again sooner', async () => {
+    const errors: string[] = [];
+    const { url } = await stocked(kind, { X: 5 });
+    await runSql(url, 'ALTER TABLE lastunit_events RENAME TO renamed');
+    const { stock } = await open(url, {
+      logger: { info() {}, warn() {}, error: (_, message) => errors.push(message) },
+    });
+    await until('the failure', () => errors.includes('Dropping old events failed'));
+    expect(await ending(stock.ping())).toMatchObject({ code: 'misconfigured' });
+    await runSql(url, 'ALTER TABLE renamed RENAME TO lastunit_events');
+    await until('ping to pass', async () => (await ending(stock.ping())) === undefined, 30_000);
+  });
+
   test.each([
     ['sets what is available to 0', 'available = 0'],
     ['restores another past with the same version', 'available = 0, issued = 100'],

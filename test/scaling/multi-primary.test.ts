@@ -168,3 +168,29 @@ test.runIf(kinds.includes('mariadb'))(
     await expect.poll(() => runSql(other, 'SELECT stock FROM coupons'), { timeout: 60_000 }).toEqual([{ stock: 8 }]);
   },
 );
+
+test.runIf(kinds.includes('mysql'))(
+  'a node that is catching up with its group is an outage, and no command or background work is blamed',
+  { timeout: 300_000 },
+  async () => {
+    const cluster = await startMultiPrimary('mysql', 2);
+    onTestFinished(async () => void (await cluster.kill()));
+    const [first, second] = await cluster.createDatabase();
+    const errors: string[] = [];
+    const logger = { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) };
+    const { stock, shop } = await open(second, { logger });
+    await shop.fill({ X: 5 });
+    await runSql(second, 'STOP GROUP_REPLICATION');
+    await runSql(first, 'CREATE TABLE missed (id INT PRIMARY KEY)');
+    // With this user it can fetch nothing, and so stays in recovery.
+    await runSql(second, "START GROUP_REPLICATION USER = 'absent'");
+    expect(await ending(shop.take('a', { X: 1 }))).toMatchObject({
+      code: 'unavailable',
+      message: expect.stringContaining('member state'),
+    });
+    expect(errors).toEqual([]);
+    await runSql(second, 'STOP GROUP_REPLICATION', "START GROUP_REPLICATION USER = 'root'");
+    await until('ping to pass', async () => (await ending(stock.ping())) === undefined);
+    expect(await shop.take('a', { X: 1 })).toMatchObject(DONE);
+  },
+);

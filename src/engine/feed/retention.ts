@@ -9,6 +9,8 @@ const KEEP_MS_DEFAULT = 7 * DAY_MS;
 const EVERY_MS = 60_000;
 /** The pause between the steps of a long job, in which sales have the database to themselves. */
 const STEP_PAUSE_MS = 20;
+/** `ping` fails until a run that failed is followed by one that does not. */
+const RETRY_MS = 1000;
 const STEP_ROWS = 500;
 
 const daysInMs = (days: number): number => Math.min(Math.ceil(days * DAY_MS), Number.MAX_SAFE_INTEGER);
@@ -27,21 +29,21 @@ export function eventDropper({ pools, store, health }: Context, eventDays: numbe
   const { flavor, tables } = store;
   const [reads, writes] = [pools.reads, flavor.oneWriter ? pools.main : pools.reads];
   let unstoredMs = eventDays && daysInMs(eventDays);
-  let keepMs = KEEP_MS_DEFAULT;
-  let more = false;
+  let pauseMs = RETRY_MS;
   return new Periodic(
     health.watch('Dropping old events', async () => {
-      more = false;
+      pauseMs = RETRY_MS;
       const storedMs = await readKeepMs(reads, store);
       if (unstoredMs && unstoredMs !== storedMs) await storeKeepMs(writes, store, unstoredMs);
-      keepMs = unstoredMs ?? storedMs ?? KEEP_MS_DEFAULT;
+      const keepMs = unstoredMs ?? storedMs ?? KEEP_MS_DEFAULT;
       unstoredMs = undefined;
       const nowMs = await readClock(reads, store);
       const dropped = await dropEvents({ reads, writes }, store, { nowMs, keepMs }, STEP_ROWS);
       const fences = (await readOldFences(reads, store, nowMs - DAY_MS, STEP_ROWS)).map((id) => [id]);
       if (fences.length > 0) await writes.run(flavor.remove(tables.outbox, fences));
-      more = dropped === STEP_ROWS || fences.length === STEP_ROWS;
+      const more = dropped === STEP_ROWS || fences.length === STEP_ROWS;
+      pauseMs = more ? STEP_PAUSE_MS : Math.min(EVERY_MS, Math.max(STEP_PAUSE_MS, keepMs / 10));
     }),
-    () => (more ? STEP_PAUSE_MS : Math.min(EVERY_MS, Math.max(STEP_PAUSE_MS, keepMs / 10))),
+    () => pauseMs,
   );
 }
