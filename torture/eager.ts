@@ -1,5 +1,5 @@
 // The engine takes its fastest paths only under more load, and after more calm, than a storm has. A build with lower
-// thresholds takes them all the time. No guarantee may rest on a threshold, so that build must keep them all.
+// thresholds takes them at any load. No guarantee may rest on a threshold, so that build must keep them all.
 import type { Patch } from '../test/servers/patched-build.js';
 import type { Setup } from './cluster.js';
 

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { atOnce, DONE, lines, outcome, tally } from '../behaviour/shop.js';
 import { databaseKinds, runSql, serverKinds, startProxy, until } from '../servers/index.js';
-import { begin, ending, expectSound, open, someoneWaits, stocked } from '../stock/fixture.js';
+import { begin, ending, expectSound, open, recordingErrors, someoneWaits, stocked } from '../stock/fixture.js';
 
 describe.each(serverKinds)('recovery on %s', (kind) => {
   test('a confirm whose commit is late is not refused for want of the hold that commits with it', async () => {
@@ -69,12 +69,10 @@ describe.each(databaseKinds)('on %s', (kind) => {
   });
 
   test('so does work that is due only once a minute, which is then tried again sooner', async () => {
-    const errors: string[] = [];
+    const { errors, logger } = recordingErrors();
     const { url } = await stocked(kind, { X: 5 });
     await runSql(url, 'ALTER TABLE lastunit_events RENAME TO renamed');
-    const { stock } = await open(url, {
-      logger: { info() {}, warn() {}, error: (_, message) => errors.push(message) },
-    });
+    const { stock } = await open(url, { logger });
     await until('the failure', () => errors.includes('Dropping old events failed'));
     expect(await ending(stock.ping())).toMatchObject({ code: 'misconfigured' });
     await runSql(url, 'ALTER TABLE renamed RENAME TO lastunit_events');

@@ -4,7 +4,7 @@ import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite } from '../behaviour/index.js';
 import { atOnce, DONE, shopOn, tally } from '../behaviour/shop.js';
 import { canRun, connectSql, redisProgram, runSql, startProxy, startRedis, until } from '../servers/index.js';
-import { begin, ending, expectSound, open } from '../stock/fixture.js';
+import { begin, ending, expectSound, open, recordingErrors } from '../stock/fixture.js';
 import { answersOf, expectListed, manyRows, writeHistory } from '../upgrade/fixture.js';
 import { clusterKinds, type MultiPrimary, startMultiPrimary } from './multi-primary.js';
 
@@ -176,8 +176,7 @@ test.runIf(kinds.includes('mysql'))(
     const cluster = await startMultiPrimary('mysql', 2);
     onTestFinished(async () => void (await cluster.kill()));
     const [first, second] = await cluster.createDatabase();
-    const errors: string[] = [];
-    const logger = { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) };
+    const { errors, logger } = recordingErrors();
     const { stock, shop } = await open(second, { logger });
     await shop.fill({ X: 5 });
     await runSql(second, 'STOP GROUP_REPLICATION');

@@ -9,6 +9,7 @@ import { temporaryDir } from './reaper.js';
 import { newerRecipes, recipes, type ServerKind } from './recipes.js';
 import { type Server, startServer } from './server.js';
 import { runSql } from './sql-client.js';
+import { until } from './until.js';
 
 export interface TestDatabase {
   url: string;
@@ -63,6 +64,12 @@ export async function killDatabase(server: DatabaseServer): Promise<void> {
   const pids = children ? (children.stdout.match(/\d+/g) ?? []).map(Number) : [];
   for (const pid of [...pids, server.pid]) process.kill(pid, 'SIGKILL');
   await server.exited();
+}
+
+export async function crashDatabase(server: DatabaseServer, whileDown?: () => Promise<void>): Promise<boolean> {
+  await killDatabase(server);
+  await whileDown?.();
+  return until('the database to start again', () => server.restart().then(() => true), 180_000);
 }
 
 export async function createOn(

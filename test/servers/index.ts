@@ -1,6 +1,7 @@
 // Nothing here imports vitest: benchmarks and torture runs start their servers the same way.
 export { faketimeProgram, type MovableClock, movableClock } from './clock.js';
 export {
+  crashDatabase,
   type DatabaseServer,
   type DatabaseServerOptions,
   killDatabase,

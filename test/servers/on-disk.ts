@@ -1,7 +1,6 @@
-import { type DatabaseServer, type DatabaseServerOptions, killDatabase, startDatabase } from './database-server.js';
+import { crashDatabase, type DatabaseServer, type DatabaseServerOptions, startDatabase } from './database-server.js';
 import { type Disk, mountDisk } from './disk.js';
 import type { ServerKind } from './recipes.js';
-import { until } from './until.js';
 
 export interface ServerOnDisk extends DatabaseServer {
   disk: Disk;
@@ -20,11 +19,7 @@ export async function startOnDisk(kind: ServerKind, options: DatabaseServerOptio
   });
   return Object.assign(server, {
     disk,
-    async cutPower() {
-      await killDatabase(server);
-      await disk.cutPower();
-      return until('the database to start again', () => server.restart().then(() => true), 180_000);
-    },
+    cutPower: () => crashDatabase(server, disk.cutPower),
     remove: () => server.kill().then(disk.remove),
   });
 }

@@ -18,6 +18,14 @@ export async function open(url: string, options: StockOptions = {}) {
   return { url, stock, shop: shopOn(stock) };
 }
 
+export function recordingErrors() {
+  const errors: string[] = [];
+  return {
+    errors,
+    logger: { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) },
+  };
+}
+
 /** A new database that holds these amounts. */
 export async function stocked(kind: DatabaseKind, amounts: Record<string, number>, options?: StockOptions) {
   const opened = await open(await freshUrl(kind), options);

@@ -15,7 +15,7 @@ import {
   startOnDisk,
   startPgBouncer,
 } from '../servers/index.js';
-import { begin, open, stocked } from './fixture.js';
+import { begin, open, recordingErrors, stocked } from './fixture.js';
 
 const run = promisify(execFile);
 const hasDisk = canRun('power cuts', ...diskPrograms);
@@ -24,14 +24,6 @@ async function newDisk(): Promise<Disk> {
   const disk = await mountDisk();
   onTestFinished(() => disk.remove());
   return disk;
-}
-
-function recordingErrors() {
-  const errors: string[] = [];
-  return {
-    errors,
-    logger: { info() {}, warn() {}, error: (_fields: object, message: string) => errors.push(message) },
-  };
 }
 
 /** Runs a program that is killed as soon as it has its last answer, so that it closes and flushes nothing more. */

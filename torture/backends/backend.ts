@@ -1,4 +1,4 @@
-import { type DatabaseServer, type Disk, killDatabase, until } from '../../test/servers/index.js';
+import type { Disk } from '../../test/servers/index.js';
 import type { Fault } from '../faults.js';
 
 /** The servers behind one database URL. */
@@ -17,9 +17,4 @@ export interface Backend {
   /** Undoes what its faults have left in place. */
   settle?(): void;
   stop(): Promise<unknown>;
-}
-
-export async function crashDatabase(server: DatabaseServer): Promise<boolean> {
-  await killDatabase(server);
-  return until('the database to start again', () => server.restart().then(() => true), 180_000);
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startReplication } from '../../test/scaling/replication.js';
-import { killDatabase, runSql, type ServerKind } from '../../test/servers/index.js';
+import { crashDatabase, killDatabase, runSql, type ServerKind } from '../../test/servers/index.js';
 import { fault } from '../faults.js';
 import { startAddress } from './address.js';
-import { type Backend, crashDatabase } from './backend.js';
+import type { Backend } from './backend.js';
 
 /** MariaDB or MySQL with a semisynchronous replica. It fails over once, and from then on the new primary crashes. */
 export async function startSemisync(kind: ServerKind): Promise<Backend> {

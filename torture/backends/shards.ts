@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { createSpread, shardFlags, spiderProgram, startSpider } from '../../test/scaling/spider-cluster.js';
-import { type DatabaseServer, pathOf, runSql } from '../../test/servers/index.js';
+import { crashDatabase, type DatabaseServer, pathOf, runSql } from '../../test/servers/index.js';
 import { fault } from '../faults.js';
-import { type Backend, crashDatabase } from './backend.js';
+import type { Backend } from './backend.js';
 
 /** A prepared transaction that is still there after this long is not a commit under way. */
 const LEFTOVER_WAIT_MS = 2000;

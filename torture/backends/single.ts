@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  crashDatabase,
   createDatabase,
   type DatabaseKind,
   movableClock,
@@ -8,7 +9,7 @@ import {
   startPgBouncer,
 } from '../../test/servers/index.js';
 import { fault } from '../faults.js';
-import { type Backend, crashDatabase } from './backend.js';
+import type { Backend } from './backend.js';
 
 export async function startSingle(kind: DatabaseKind): Promise<Backend> {
   if (kind === 'sqlite') return { url: (await createDatabase(kind)).url, faults: [], stop: async () => {} };
