@@ -80,8 +80,8 @@ export interface Flavor {
   claim(table: Table, rows: Cells[]): Sql[];
   /** The condition for rows after `key`, in the order of the first `key.length` columns. */
   after(table: Table, key: Cells): Sql;
-  /** How many rows become one: the start of the SELECT, and the aggregate that joins a text of each row. */
-  readonly joining?: { select: string; join(text: string, separator: string): string };
+  /** The aggregate that joins the texts of many rows, where that is quicker than reading them one by one. */
+  readonly listAggregate?: string;
   /** Makes the rest of the transaction wait this long for a lock, where the session's wait is the short one. */
   lockWait(ms: number): Sql[];
   /** Takes a fair place in line for items of the cache tier, where row locks alone give none. */

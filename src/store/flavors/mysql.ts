@@ -22,9 +22,6 @@ const LOCKS: Record<Lock['mode'], string> = {
 /** With the longest names, this many rows stay under the default max_allowed_packet. */
 const STATEMENT_ROWS_MAX = 1000;
 
-/** A longer text is cut, which its reader must notice. */
-const JOINED_LIMIT = `group_concat_max_len = ${2 ** 22}`;
-
 const textsOf = perTable((table) => {
   const { columns, variedIndex, mutable } = table;
   return {
@@ -137,10 +134,6 @@ export const mysql: Flavor = {
       return sql`(${sql.join(compared, ' AND ')})`;
     });
     return sql`(${sql.join(terms, ' OR ')})`;
-  },
-  joining: {
-    select: `/*M! SET STATEMENT ${JOINED_LIMIT} FOR */ SELECT /*+ SET_VAR(${JOINED_LIMIT}) */`,
-    join: (text, separator) => `GROUP_CONCAT(${text} SEPARATOR ${separator})`,
   },
   lockWait: () => [],
   queueFor: () => [],

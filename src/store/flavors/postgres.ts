@@ -53,7 +53,7 @@ export const postgres: Flavor = {
   remove: (table, keys) => [sql`DELETE FROM ${table.id} t USING ${byKeys(table, keys)}`.prepared()],
   claim: (table, rows) => [claim(table, rows)],
   after: (table, key) => sql`(${sql.raw(table.columns.slice(0, key.length).join(', '))}) > ${sql.tuples([key])}`,
-  joining: { select: 'SELECT', join: (text, separator) => `string_agg(${text}, ${separator})` },
+  listAggregate: 'string_agg',
   lockWait: (ms) => [sql`SELECT set_config('lock_timeout', ${String(ms)}, true)`.prepared()],
   // Shared row locks overtake a waiting exclusive one for ever; advisory locks queue. Buckets bound their number.
   queueFor(items, keys, mode) {

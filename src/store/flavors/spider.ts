@@ -8,7 +8,6 @@ export const spider: Flavor = {
   commitsInParts: true,
   manglesClock: true,
   lockUnchanged: undefined,
-  joining: undefined,
   // Spider reports a statement's time limit as a lost connection, so the data nodes' lock wait is the only one.
   select: (table, keys, lock) => mysql.select(table, keys, lock && { mode: lock.mode }),
   // Given several ranges and an order, Spider repeats rows and sorts them wrongly. This is one range.

@@ -70,7 +70,7 @@ export const sqlite: Flavor = {
   remove: (table, keys) => [sql`DELETE FROM ${table.id} WHERE ${matching(table, keys)}`],
   claim: (table, rows) => inserts(table, rows, 'ON CONFLICT DO NOTHING'),
   after: (table, key) => sql`(${sql.raw(table.columns.slice(0, key.length).join(', '))}) > ${sql.tuples([key])}`,
-  joining: { select: 'SELECT', join: (text, separator) => `group_concat(${text}, ${separator})` },
+  listAggregate: 'group_concat',
   lockWait: () => [],
   queueFor: () => [],
 };

@@ -1,101 +1,107 @@
-// Reads all the deductions. A driver spends more on a row than the audit does, so the database joins a page into one.
+// Reads all the deductions. A driver spends more on a cell than the audit does, so the database writes each row as JSON.
 import { type Connection, query, type Row } from '../../db/connection.js';
 import { type Sql, sql } from '../../db/sql.js';
 import type { DeductionDetails, DeductionRecord } from '../../rules/records.js';
 import type { DeductionState } from '../../rules/results.js';
 import { type StoredLine, toLines } from '../records.js';
-import { pagesOf, readAhead } from '../scan.js';
+import { readAhead } from '../scan.js';
 import type { Store } from '../store.js';
 
 const PAGE_ROWS = 2000;
-/** No name has a control character. */
-const NO_OWNER = '\t';
-const NO_TIME = -9;
 
-/** A page is one text of names, a line for each, and one list of JSON values. */
-const NAMES = ['id', 'state', `COALESCE(owner, '${NO_OWNER}')`];
-const VALUES = [
-  'created_ms',
-  `COALESCE(expires_ms, ${NO_TIME})`,
-  `COALESCE(changed_ms, ${NO_TIME})`,
-  'taken_lines',
-  "COALESCE(details, 'null')",
-];
-
-/** A page that has a damaged row, or was too long to join, comes as `rows`. */
+/** A page that has a damaged row comes as `rows`. */
 export interface DeductionPage {
   records: DeductionRecord[];
   rows: Row[];
 }
 
-const timeOrNull = (cell: unknown): number | null => (cell === NO_TIME ? null : Number(cell));
+/** A deduction is four values: its id, its time, its lines, and the rest, which is null for a plain sale. */
+const VALUES = 4;
+type Rest = [
+  state: DeductionState,
+  owner: string | null,
+  expiresMs: number | null,
+  changedMs: number | null,
+  details: DeductionDetails | null,
+];
+const PLAIN: Rest = ['confirmed', null, null, null, null];
 
-/** Throws unless there are all the cells of every row. */
-function unpack({ total, names: namesText, list }: Row): DeductionRecord[] {
-  const names = String(namesText).split('\n');
+// No name has a control character, so these two are all that need escaping.
+const quoted = (name: string): Sql =>
+  sql`'"', REPLACE(REPLACE(${sql.raw(name)}, ${'\\'}, ${'\\\\'}), '"', ${'\\"'}), '"'`;
+const orNull = (column: string, text = sql.raw(column)): Sql =>
+  sql`CASE WHEN ${sql.raw(column)} IS NULL THEN 'null' ELSE CONCAT(${text}) END`;
+
+const VALUES_SQL = sql`CONCAT(${quoted('id')}, ',', created_ms, ',', taken_lines, CASE
+  WHEN state = 'confirmed' AND owner IS NULL AND expires_ms IS NULL AND changed_ms IS NULL AND details IS NULL
+  THEN ',null'
+  ELSE CONCAT(',[', ${quoted('state')}, ',', ${orNull('owner', quoted('owner'))}, ',', ${orNull('expires_ms')}, ',',
+    ${orNull('changed_ms')}, ',', ${orNull('details')}, ']') END)`;
+
+interface Listed {
+  /** From the page's first row to its last. */
+  range: Sql;
+  total: number;
+  lastId: string;
+  list: string;
+}
+
+/** Throws unless there are all the values of every row. */
+function unpack({ total, list }: Listed): DeductionRecord[] {
   const values = JSON.parse(`[${list}]`) as unknown[];
-  if (names.length !== Number(total) * NAMES.length || values.length !== Number(total) * VALUES.length)
-    throw new Error('the page is cut short or damaged');
+  if (values.length !== total * VALUES) throw new Error('the page is damaged');
   const records: DeductionRecord[] = [];
-  for (let name = 0, value = 0; name < names.length; name += NAMES.length, value += VALUES.length) {
-    const state = names[name + 1] as DeductionState;
+  for (let at = 0; at < values.length; at += VALUES) {
+    const rest = (values[at + 3] as Rest | null) ?? PLAIN;
     records.push({
-      id: names[name] as string,
-      state,
-      owner: names[name + 2] === NO_OWNER ? null : (names[name + 2] as string),
-      createdMs: Number(values[value]),
-      expiresMs: timeOrNull(values[value + 1]),
-      changedMs: timeOrNull(values[value + 2]),
-      lines: toLines(values[value + 3] as StoredLine[], state),
-      details: values[value + 4] as DeductionDetails | null,
+      id: values[at] as string,
+      state: rest[0],
+      owner: rest[1],
+      createdMs: Number(values[at + 1]),
+      expiresMs: rest[2],
+      changedMs: rest[3],
+      lines: toLines(values[at + 2] as StoredLine[], rest[0]),
+      details: rest[4],
     });
   }
   return records;
 }
 
-interface Joined {
-  range: Sql;
-  row: Row;
-  /** The ids at which this page and the next end. The last page has no end. */
-  end: string | undefined;
-  nextEnd: string | undefined;
+async function listJoined(connection: Connection, range: Sql, aggregate: string): Promise<Listed> {
+  const { rows } = await query(
+    connection,
+    sql`SELECT COUNT(*) AS total, MAX(id) AS last_id, ${sql.raw(aggregate)}(list, ',') AS list
+      FROM (SELECT id, ${VALUES_SQL} AS list ${range}) AS page`,
+  );
+  const { total, last_id, list } = rows[0] as Row;
+  return { range, total: Number(total), lastId: String(last_id), list: String(list) };
+}
+
+/** For MySQL, where a text longer than `max_allowed_packet` is null. Its id alone then stands for the row. */
+async function listByRows(connection: Connection, range: Sql): Promise<Listed> {
+  const list = sql`CONVERT(COALESCE(${VALUES_SQL}, CONCAT(${quoted('id')})) USING utf8mb4)`;
+  const lists = (await query(connection, sql`SELECT ${list} AS list ${range}`)).rows.map((row) => String(row.list));
+  const lastId = /^"((?:[^"\\]|\\.)*)/s.exec(lists.at(-1) ?? '')?.[1] ?? '';
+  return { range, total: lists.length, lastId: lastId.replace(/\\(.)/gs, '$1'), list: lists.join() };
 }
 
 /** The connection must be in a snapshot. */
 export async function* deductionPages(connection: Connection, store: Store): AsyncGenerator<DeductionPage> {
-  const { deductions } = store.tables;
-  const { joining } = store.flavor;
-  if (!joining) {
-    for await (const rows of pagesOf(connection, store, deductions, PAGE_ROWS)) yield { records: [], rows };
-    return;
-  }
-  const joined = (cells: string[], separator: string): string =>
-    joining.join(`CONCAT_WS('${separator}', ${cells.join(', ')})`, `'${separator}'`);
-  const select = sql.raw(
-    `${joining.select} COUNT(*) AS total, ${joined(NAMES, '\n')} AS names, ${joined(VALUES, ',')} AS list`,
-  );
-  const from = (start: string | undefined): Sql =>
-    sql`FROM ${deductions.id} WHERE ${start === undefined ? sql`id >= ''` : sql`id > ${start}`}`;
-  const endAfter = (start: string | undefined): Sql =>
-    sql`SELECT id ${from(start)} ORDER BY id LIMIT 1 OFFSET ${sql.raw(String(PAGE_ROWS - 1))}`;
-  const idOf = (row: Row | undefined): string | undefined => row && String(row.id);
-  const read = async (start: string | undefined, end: string | undefined): Promise<Joined> => {
-    const range = end === undefined ? from(start) : sql`${from(start)} AND id <= ${end}`;
-    const statements = [sql`${select} ${range}`, ...(end === undefined ? [] : [endAfter(end)])];
-    const [page, next] = await connection.run(statements);
-    return { range, row: page?.rows[0] as Row, end, nextEnd: idOf(next?.rows[0]) };
+  const { listAggregate } = store.flavor;
+  const read = (after: Sql): Promise<Listed> => {
+    const range = sql`FROM ${store.tables.deductions.id} WHERE ${after} ORDER BY id LIMIT ${sql.raw(String(PAGE_ROWS))}`;
+    return listAggregate ? listJoined(connection, range, listAggregate) : listByRows(connection, range);
   };
+  const following = ({ total, lastId }: Listed): Promise<Listed> | undefined =>
+    total < PAGE_ROWS ? undefined : read(sql`id > ${lastId}`);
 
-  const first = read(undefined, idOf((await query(connection, endAfter(undefined))).rows[0]));
-  const following = ({ end, nextEnd }: Joined): Promise<Joined> | undefined =>
-    end === undefined ? undefined : read(end, nextEnd);
-  for await (const { range, row } of readAhead(first, following)) {
-    if (Number(row.total) === 0) return;
+  for await (const listed of readAhead(read(sql`id >= ''`), following)) {
+    if (listed.total === 0) return;
     let page: DeductionPage;
     try {
-      page = { records: unpack(row), rows: [] };
+      page = { records: unpack(listed), rows: [] };
     } catch {
-      page = { records: [], rows: (await query(connection, sql`SELECT * ${range}`)).rows };
+      page = { records: [], rows: (await query(connection, sql`SELECT * ${listed.range}`)).rows };
     }
     yield page;
   }
