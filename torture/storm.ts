@@ -31,6 +31,12 @@ export interface Verdict {
   violations: Violation[];
 }
 
+/** How a set-up's rushes must look to reach the paths that it is for. */
+function rushOf({ setup, redis }: Cluster): { stretch: number; units: number; oneServicePercent: number } {
+  if (setup.eager) return { stretch: 3, units: 20_000, oneServicePercent: 70 };
+  return redis ? { stretch: 3, units: 2000, oneServicePercent: 20 } : { stretch: 1, units: 100, oneServicePercent: 20 };
+}
+
 const delivery = (id: string, places: Place[], delta: number): Command => {
   return { type: 'adjust', id, lines: places.map((place) => ({ ...place, delta })) };
 };
@@ -157,16 +163,16 @@ class Storm {
   /** Rushes that may sell out take turns with mixed trade. At times one service gets it all, and believes itself alone. */
   private async changeSeasons(random: Random): Promise<void> {
     const { shop, cluster } = this;
-    const { eager } = cluster.setup;
-    const lengthMs = (): number => random.between(700, 2000) * (shop.rush && (eager || cluster.redis) ? 3 : 1);
+    const rush = rushOf(cluster);
+    const lengthMs = (): number => random.between(700, 2000) * (shop.rush ? rush.stretch : 1);
     for (let season = 1, triesBefore = 0; await this.pause(lengthMs()); season++) {
       shop.rush = !shop.rush;
-      this.favourite = random.percent(eager ? 70 : 20) ? random.pick(cluster.services) : undefined;
+      this.favourite = random.percent(rush.oneServicePercent) ? random.pick(cluster.services) : undefined;
       if (cluster.redis) for (const service of cluster.services) void service.noteCacheSales();
       // A rush's stock follows the pace of the trade, so that some sell out on any machine.
       const pace = shop.caller.history.tries.length - triesBefore;
       triesBefore += pace;
-      const onHand = shop.rush ? (eager ? 20_000 : cluster.redis ? 2000 : 100) + pace * random.between(1, 4) : 10;
+      const onHand = shop.rush ? rush.units + pace * random.between(1, 4) : 10;
       const count: Command = {
         type: 'count',
         id: `season-${season}`,
