@@ -4,7 +4,7 @@ import { partsOf, SNAPSHOT_ROW } from './events/position.js';
 import type { Persist } from './persist.js';
 import type { Progress } from './progress.js';
 import { withSource } from './source/open.js';
-import { type Course, type Feed, Gap, type Source } from './source/source.js';
+import { type Course, doubtsAt, type Feed, Gap, type Source } from './source/source.js';
 import { beginGeneration, type Checkpoint, readCheckpoint, readState, saveCheckpoint } from './store/state.js';
 import type { Store } from './store/store.js';
 
@@ -104,10 +104,9 @@ export class Capture {
     return (await source.checkpointAt(partsOf(floor))) ?? { doubt };
   }
 
-  private async publishDoubt({ generation, checkpoint: { file, offset, doubt } }: Place): Promise<void> {
-    if (!doubt) return;
-    const common = { file, offset, generation, row: 0, atMs: Date.now(), unlogged: doubt };
-    await this.send([...this.store.plan.tables.values()].map((table) => ({ table, ...common })));
+  private async publishDoubt({ generation, checkpoint }: Place): Promise<void> {
+    if (!checkpoint.doubt) return;
+    await this.send(doubtsAt(generation, checkpoint, this.store.plan.tables.values(), checkpoint.doubt));
     await this.save({ doubt: undefined });
   }
 

@@ -25,6 +25,9 @@ const LAG_MEMORY_MS = 10_000;
 const NAMES_MAX = 1000;
 const LOGGED_PARKINGS_MAX = 10;
 
+export const logParked = (log: SyncLog, { kind, origin, reason }: Parking): void =>
+  log.warn({ kind, origin, reason }, 'parked');
+
 /** Counts what happens, for the logs and for Prometheus. */
 export class Progress {
   readonly totals: Totals = { applied: 0, superseded: 0, skipped: 0, written: 0, captured: 0 };
@@ -56,9 +59,7 @@ export class Progress {
     this.totals.applied += counts.applied;
     this.totals.superseded += counts.superseded;
     this.totals.written += counts.written;
-    for (const { kind, origin, reason } of parkings.slice(0, LOGGED_PARKINGS_MAX)) {
-      this.log.warn({ kind, origin, reason }, 'parked');
-    }
+    for (const parking of parkings.slice(0, LOGGED_PARKINGS_MAX)) logParked(this.log, parking);
   }
 
   skipped(counts: ReadonlyMap<string, number>): void {

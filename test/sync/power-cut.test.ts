@@ -61,14 +61,36 @@ describe.runIf(hasDisk).each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.inc
       await server.disk.cutPower();
       // The disk may keep the file's new length, with zeros for its bytes. Capture stops at those, which is the easy case.
       truncateSync(join(server.dataDir, flushed.Log_name), Number(flushed.File_size));
-      await server.restart(['--sync-binlog=0']);
+      // As the warning says, the setting is mended before the server starts again.
+      await server.restart(['--sync-binlog=1']);
       await following(sync);
-      await eventually(reasons).toContainEqual(expect.stringMatching(/crashed.*sync_binlog is 0.*--repair/));
+      await eventually(reasons).toContainEqual(expect.stringMatching(/crashed.*sync_binlog = 0.*--repair/));
       expect(await routesIn(target)).not.toEqual(await routesBySql(source));
       expect(await sync.verify({ repair: true })).toMatchObject({ ok: true });
       await runSql(source, insertOrder(7));
       await inStep();
       expect(await reasons()).toEqual([]);
+
+      await server.cutPower();
+      await runSql(source, insertOrder(8));
+      await inStep();
+      expect(await reasons()).toEqual([]);
+    });
+
+    test('a crash parks the tables after a SET GLOBAL that it undoes', { timeout: LONG_MS }, async () => {
+      const server = await startSource(kind, [], newer);
+      onTestFinished(() => server.kill());
+      const source = await newSource(server, NORTH);
+      const { target, sync, inStep, reasons } = await syncing(source);
+      await following(sync);
+      await inStep();
+      await runSql(source, 'SET GLOBAL innodb_flush_log_at_trx_commit = 2');
+      await eventually(() =>
+        rowsOf(target, "SELECT 1 FROM lastunit_sync_checkpoints WHERE id LIKE '%lax-flushes'"),
+      ).toHaveLength(1);
+      await server.kill();
+      await server.restart();
+      await eventually(reasons).toContainEqual(expect.stringMatching(/crashed.*innodb_flush_log_at_trx_commit = 2/));
     });
   },
 );
@@ -90,6 +112,29 @@ test.runIf(serverKinds.includes('mariadb'))('rows of a transaction that a crash 
   await following(sync);
   await eventually(reasons).toEqual([expect.stringMatching(/t_route_order.*crashed before.*--repair/)]);
 });
+
+test.runIf(serverKinds.includes('mariadb'))(
+  'an XA transaction that a crash cut short holds no later one back',
+  async () => {
+    const server = await startSource('mariadb');
+    onTestFinished(() => server.kill());
+    const source = await newSource(server, NORTH);
+    const { sync, inStep } = await syncing(source);
+    const run = await following(sync);
+    await inStep();
+    await run.stop();
+    await runSql(source, "XA START 'cut'", insertOrder(1), "XA END 'cut'", "XA PREPARE 'cut'", "XA ROLLBACK 'cut'");
+    const prepare = (await rowsOf(source, 'SHOW BINLOG EVENTS')).findLast(
+      ({ Event_type }) => Event_type === 'XA_prepare',
+    );
+    await server.kill();
+    truncateSync(join(server.dataDir, prepare.Log_name), Number(prepare.Pos));
+    await server.restart();
+    await following(sync);
+    await runSql(source, insertOrder(2));
+    await inStep();
+  },
+);
 
 test.runIf(hasDisk && serverKinds.includes('mariadb') && canRun('a power cut of Kafka', ...kafkaPrograms))(
   'capture parks a gap when Kafka has lost what it acknowledged, though no applier had seen it',

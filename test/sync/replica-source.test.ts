@@ -100,7 +100,7 @@ test.runIf(serverKinds.includes('mariadb'))(
     const run = await following(sync);
     await proxy.once(/gtid_slave_pos/, 'freezeBefore');
     await run.stop();
-    await eventually(() => sync.log.text()).toMatch(/cannot tell if the source replicates.*no reply/);
+    await eventually(() => sync.log.text()).toMatch(/cannot check the source's settings.*no reply/);
   },
 );
 

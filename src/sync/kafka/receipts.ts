@@ -1,7 +1,7 @@
 // Kafka acknowledges a message before it is on disk, so a power cut or an unclean election can take it back. An applier
 // notices that only if it had read that far. So capture keeps how far each partition must reach.
 import { digest } from '../events/ids.js';
-import type { SyncLog } from '../progress.js';
+import { logParked, type SyncLog } from '../progress.js';
 import { readNotes, writeNote } from '../store/notes.js';
 import { gapParking, park } from '../store/parked.js';
 import type { Store } from '../store/store.js';
@@ -55,7 +55,7 @@ export class Receipts {
       if (last === undefined || next > last || last !== this.lasts.get(partition)) continue;
       const parking = gapParking(store.plan.scope, `${this.topic}/${partition}`, LOST);
       await park(store, store.database, [parking]);
-      this.log.warn({ kind: 'gap', origin: parking.origin, reason: parking.reason }, 'parked');
+      logParked(this.log, parking);
       if (this.lasts.get(partition) === last) this.lasts.delete(partition);
       await this.save();
     }

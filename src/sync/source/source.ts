@@ -97,3 +97,11 @@ export function sourceUrl({ config }: Plan): string {
 /** A snapshot keeps its connection while the target or Kafka holds it back. */
 export const SNAPSHOT_IDLE_MS = 3_600_000;
 export const CHUNK_ROWS = 2000;
+
+/** Events that say why these tables may have changed unseen, before this place in the log. */
+export const doubtsAt = (
+  generation: number,
+  { file, offset }: Coordinates,
+  tables: Iterable<TablePlan>,
+  unlogged: string,
+): Captured[] => [...tables].map((table) => ({ table, generation, file, offset, row: 0, atMs: Date.now(), unlogged }));

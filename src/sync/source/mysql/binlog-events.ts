@@ -16,13 +16,14 @@ import { type Effect, effectOf } from '../../events/statements.js';
 import type { TablePlan } from '../../plan.js';
 import type { SyncLog } from '../../progress.js';
 import type { Checkpoint } from '../../store/state.js';
-import { Gap } from '../source.js';
+import { doubtsAt, Gap } from '../source.js';
 import type { Charsets } from './charsets.js';
 import type { Gtids } from './gtids.js';
+import type { LaxFlushes } from './lax-flushes.js';
 import { type LoggedRowReader, loggedRowReader } from './logged-rows.js';
 import { endOf, OFFSET_RANGE } from './offsets.js';
 import { collationsIn, leaveJsonBinary, leaveTextRaw } from './raw-columns.js';
-import { laxFlushes, type Server } from './server.js';
+import type { Server } from './server.js';
 import { XaTransactions } from './xa.js';
 
 type RowsEvent = (WriteRowsEvent | UpdateRowsEvent | DeleteRowsEvent) & {
@@ -61,6 +62,7 @@ export class BinlogEvents {
     private readonly charsets: Charsets,
     /** How far a run that was cut short may have read. */
     private readBefore: Coordinates | undefined,
+    private readonly flushes: LaxFlushes,
     private readonly log: SyncLog,
   ) {
     if (place.gtids !== gtids.initial) this.place = { ...place, gtids: gtids.initial };
@@ -125,28 +127,27 @@ export class BinlogEvents {
 
   /** The server makes one up, with no time, for each file that it begins to send. A real one is its file's last event. */
   private rotate({ binlogName: file, position: offset, timestamp }: RotateEvent): Captured[] {
-    const crashed = this.isFileOpen && timestamp === 0 && file !== this.place.file;
+    const left = this.place.file;
+    const crashed = this.isFileOpen && timestamp === 0 && file !== left;
     this.isFileOpen = false;
     if (file !== this.place.file || this.place.seeking)
       this.place = { ...this.place, file, offset, fileBegunMs: undefined };
     if (this.end >= OFFSET_RANGE) this.reach({ file, offset });
     this.end = offset;
-    return crashed ? this.afterCrash() : [];
+    return crashed ? this.afterCrash(left) : [];
   }
 
   /** The doubts stand at the new file's start, so that only a repair since the crash settles them. */
-  private afterCrash(): Captured[] {
-    const [lax] = laxFlushes(this.source);
+  private afterCrash(file: string): Captured[] {
+    const lax = this.flushes.settingFor(file);
     const tables = [...(lax ? this.source.plan.tables.values() : this.written)];
     const unlogged = lax
-      ? `the source crashed, and its binlog may differ from its tables, since ${lax.problem}`
+      ? `the source crashed, and its binlog may differ from its tables, since it ran with ${lax}`
       : 'the source crashed before a transaction had committed, whose rows it had logged';
     [this.inTransaction, this.rowsPending] = [false, false];
     this.written.clear();
     this.xa.release();
-    const { file, offset } = this.place;
-    const common = { generation: this.generation, file, offset, row: 0, atMs: Date.now(), unlogged };
-    return tables.map((table) => ({ table, ...common }));
+    return doubtsAt(this.generation, this.place, tables, unlogged);
   }
 
   private endTransaction({ nextPosition }: AnyBinlogEvent): Captured[] {

@@ -19,8 +19,8 @@ const setting = ({ isMariaDb }: Server, name: string, value: string): string =>
   isMariaDb ? `SET GLOBAL ${name} = ${value}; -- and in my.cnf` : `SET PERSIST ${name} = ${value};`;
 
 const flushFindings = (source: Server): Finding[] =>
-  laxFlushes(source).map(({ name, problem }) => ({
-    problem: `${problem}, so each crash of the source calls for sync verify --repair`,
+  laxFlushes(source).map(({ name, value }) => ({
+    problem: `${name} is ${value}, so each crash of the source calls for sync verify --repair`,
     fix: setting(source, name, '1'),
   }));
 

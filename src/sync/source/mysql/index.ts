@@ -11,9 +11,11 @@ import { Charsets } from './charsets.js';
 import { checkServer } from './checks.js';
 import { courseFrom } from './course.js';
 import { trackGtids } from './gtids.js';
+import { LaxFlushes } from './lax-flushes.js';
 import { binlogFiles, binlogStatus, describeServer, hasBinlog, type Server } from './server.js';
 import { withSnapshot } from './snapshot.js';
 import { UnloggedReplication } from './unlogged-replication.js';
+import { watching } from './watch.js';
 
 /** Where the target shares the source's server, each save is itself logged, and would call for the next. */
 const IDLE_SAVE_MS = 60_000;
@@ -31,18 +33,23 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
   const describe = (): Promise<Server> => describeServer(database, plan);
   const charsets = new Charsets();
   const unlogged = new UnloggedReplication(store, log);
+  const flushes = new LaxFlushes(store);
+  const look = async (source: Server): Promise<void> => {
+    await flushes.look(source);
+    await unlogged.look(source);
+  };
   return {
     database,
     async check(use) {
       const source = await describe();
       await checkServer(source, use === 'capture', log);
       // Before a repair's snapshot, so that the repair also discards what is found here.
-      if (use === 'resume') await unlogged.look(source);
+      if (use === 'resume') await look(source);
     },
     courseFrom: async (checkpoint) => courseFrom(await describe(), checkpoint),
     async withSnapshot(begins, work) {
       const source = await describe();
-      if (begins) await unlogged.look(source);
+      if (begins) await look(source);
       return withSnapshot(source, work);
     },
     end: async () => (hasBinlog(await describe()) ? binlogStatus(database) : undefined),
@@ -55,7 +62,7 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
     },
     async follow(generation, checkpoint, signal) {
       const source = await describe();
-      await unlogged.look(source);
+      await look(source);
       await charsets.load(source);
       const readBefore = checkpoint.unsure && (await binlogStatus(database));
       const reader = new BinlogEvents(
@@ -65,10 +72,11 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
         await trackGtids(source, checkpoint),
         charsets,
         readBefore,
+        flushes,
         log,
       );
       log.info({ file: checkpoint.file, offset: checkpoint.offset }, 'following the binlog');
-      return { batches: unlogged.watching(source, followBinlog(source, reader, signal)), idleSaveMs: IDLE_SAVE_MS };
+      return { batches: watching(source, followBinlog(source, reader, signal), look, log), idleSaveMs: IDLE_SAVE_MS };
     },
     dropSlot: () => Promise.reject(invalidConfig('source.url', 'is not PostgreSQL, so it has no replication slot')),
   };

@@ -34,21 +34,28 @@ const PARSE_ERROR = 1064;
 /** Rows of texts. MySQL gives some of its catalog as bytes. */
 export const texts = (rows: readonly Row[]): string[][] => rows.map((row) => Object.values(row).map(String));
 
-export async function describeServer(database: Database, plan: Plan): Promise<Server> {
-  const names = [...plan.tables.keys()];
-  const [variables, ...described] = await database.run([
+export async function readSettings(database: Database): Promise<Server['settings']> {
+  const { rows } = await query(
+    database,
     sql`SHOW GLOBAL VARIABLES WHERE variable_name LIKE 'binlog%'
       OR variable_name IN ('log_bin', 'server_id', 'server_uuid', 'version', 'gtid_mode', 'log_slave_updates',
         'log_replica_updates', 'innodb_native_foreign_keys', 'lower_case_table_names', 'wsrep_on', 'sync_binlog',
         'innodb_flush_log_at_trx_commit')`,
-    ...names.map(
+  );
+  return new Map(texts(rows) as [string, string][]);
+}
+
+export async function describeServer(database: Database, plan: Plan): Promise<Server> {
+  const names = [...plan.tables.keys()];
+  const settings = await readSettings(database);
+  const described = await database.run(
+    names.map(
       (
         name,
       ) => sql`SELECT column_name, column_type, is_nullable, generation_expression, COALESCE(character_set_name, '')
         FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ${name} ORDER BY ordinal_position`,
     ),
-  ]);
-  const settings = new Map(texts(variables?.rows ?? []) as [string, string][]);
+  );
   const columnsOf = (index: number): SourceColumn[] =>
     texts(described[index]?.rows ?? []).map(([name = '', type = '', nullable, expression, charset = '']) => ({
       name,
@@ -79,10 +86,10 @@ export const logsReplicated = ({ settings }: Server): boolean =>
   (settings.get('log_replica_updates') ?? settings.get('log_slave_updates')) !== 'OFF';
 
 /** The settings under which a crash can leave the binlog with fewer transactions than the tables, or with more. */
-export function laxFlushes({ settings }: Server): { name: string; problem: string }[] {
+export function laxFlushes({ settings }: Server): { name: string; value: string }[] {
   return Object.entries({ sync_binlog: ['1'], innodb_flush_log_at_trx_commit: ['1', '3'] })
     .filter(([name, safe]) => !safe.includes(settings.get(name) ?? '1'))
-    .map(([name]) => ({ name, problem: `${name} is ${settings.get(name)}` }));
+    .map(([name]) => ({ name, value: String(settings.get(name)) }));
 }
 
 /** The binlog's files, the oldest first, each with its length. */

@@ -1,19 +1,14 @@
 // A replica, or a Galera node, may apply other servers' transactions without writing them to its binlog. MariaDB does
 // so by default. It is no reason to refuse a server, since most that have the setting never replicate anything.
 import { query } from '../../../db/connection.js';
-import { openDatabase } from '../../../db/database.js';
-import { messageOf } from '../../../db/failure.js';
 import { sql } from '../../../db/sql.js';
-import type { SyncLog } from '../../progress.js';
+import { logParked, type SyncLog } from '../../progress.js';
 import { readNotes, writeNote } from '../../store/notes.js';
 import { gapParking, park } from '../../store/parked.js';
 import type { Store } from '../../store/store.js';
-import { sourceUrl } from '../source.js';
 import { isGalera, logsReplicated, type Server, texts } from './server.js';
 
 const NOTE = 'unlogged-replication';
-const LOOK_MS = 2000;
-const REPLY_WAIT_MS = 5000;
 /** How far a MySQL replica has received, and how far it has applied, which it tells a moment late. */
 const PLACE_UPSTREAM = /(Source|Master)_Log_(File|Pos)$/;
 const PROBLEM =
@@ -53,33 +48,10 @@ export class UnloggedReplication {
     if (last?.text.startsWith(server) && last.text !== text) {
       const parking = gapParking(store.plan.scope, 'the source', PROBLEM);
       await park(store, store.database, [parking]);
-      if (!this.hasWarned) this.log.warn({ kind: 'gap', origin: parking.origin, reason: parking.reason }, 'parked');
+      if (!this.hasWarned) logParked(this.log, parking);
       this.hasWarned = true;
     }
     await writeNote(store, store.database, { name: NOTE, number: 0, text });
     this.seen = text;
-  }
-
-  /** Goes on looking while the batches are read, since a primary can become a replica with no restart. */
-  async *watching<Batch>(source: Server, batches: AsyncGenerator<Batch>): AsyncGenerator<Batch> {
-    if (logsReplicated(source)) return yield* batches;
-    // With a time limit of its own, so that a source that has gone silent cannot keep capture from stopping.
-    const database = await openDatabase(sourceUrl(source.plan), { poolSize: 1, replyWaitMs: REPLY_WAIT_MS });
-    let isLooking = false;
-    const timer = setInterval(() => {
-      if (isLooking) return;
-      isLooking = true;
-      void this.look({ ...source, database })
-        .catch((error: unknown) => this.log.warn({ error: messageOf(error) }, 'cannot tell if the source replicates'))
-        .finally(() => {
-          isLooking = false;
-        });
-    }, LOOK_MS);
-    try {
-      yield* batches;
-    } finally {
-      clearInterval(timer);
-      await database.close();
-    }
   }
 }

@@ -4,7 +4,7 @@ import { coordinatesOf, lsnOf } from '../../events/position.js';
 import type { Progress } from '../../progress.js';
 import type { Checkpoint } from '../../store/state.js';
 import type { Store } from '../../store/store.js';
-import type { Batch, Feed } from '../source.js';
+import { type Batch, doubtsAt, type Feed } from '../source.js';
 import { describeCluster, lsnText } from './catalog.js';
 import { Changes } from './changes.js';
 import { History } from './history.js';
@@ -98,7 +98,7 @@ export class SlotFeed implements Feed {
     const events: Captured[] = [];
     for (const table of store.plan.tables.values()) {
       const unlogged = await unloggedBetween(database, table, was[table.name], layout[table.name]);
-      if (unlogged) events.push({ table, ...at, generation, row: 0, atMs: Date.now(), unlogged });
+      if (unlogged) events.push(...doubtsAt(generation, at, [table], unlogged));
     }
     if (events.length > 0) yield { events, checkpoint: this.checkpoint, whole: true };
     await storeLayout(store, layout);
