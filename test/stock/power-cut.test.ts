@@ -162,3 +162,16 @@ test.each([
     expect(await opened.stock.within(caller.driver).deduct(order(id, 'mug'))).toMatchObject({ ok: true });
   expect(errors).toEqual(Array(count).fill(expect.stringContaining('PRAGMA synchronous = FULL')));
 });
+
+test.runIf(serverKinds.includes('postgres')).each([
+  ['off', 1],
+  ['local', 0],
+])('`within` on a PostgreSQL connection with synchronous_commit=%s logs %i error', async (level, count) => {
+  const { errors, logger } = recordingErrors();
+  const opened = await open((await stocked('postgres', { mug: 5 })).url, { logger });
+  const { driver } = await begin(opened);
+  await driver.query(`SET synchronous_commit = ${level}`);
+  for (const id of ['a', 'b'])
+    expect(await opened.stock.within(driver).deduct(order(id, 'mug'))).toMatchObject({ ok: true });
+  expect(errors).toEqual(Array(count).fill(expect.stringContaining('synchronous_commit = on')));
+});

@@ -22,6 +22,7 @@ export const postgres: Flavor = {
     sql`SET plan_cache_mode = force_generic_plan`,
   ],
   laxDurability: sql`SELECT 'fsync is off' AS warning WHERE current_setting('fsync') = 'off'`,
+  laxCaller: sql`SELECT 'It needs synchronous_commit = on' AS warning WHERE current_setting('synchronous_commit') = 'off'`,
 
   columnTypes: { name: 'text COLLATE "C"', word: 'text COLLATE "C"', integer: 'bigint', text: 'text' },
   tableOptions: '',
