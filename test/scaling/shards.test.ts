@@ -172,6 +172,14 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     for (const node of shards) expect(await runSql(node, 'SELECT * FROM lastunit_items')).not.toEqual([]);
   });
 
+  test('migrate names a node that does not flush its commits', async () => {
+    const { url, shards } = await cluster.emptyDatabases();
+    await runSql(shards[1], 'SET GLOBAL innodb_flush_log_at_trx_commit = 2');
+    onTestFinished(async () => void (await runSql(shards[1], 'SET GLOBAL innodb_flush_log_at_trx_commit = 1')));
+    const { stderr } = await migrate('--db', url, ...shardFlags(shards));
+    expect(stderr.match(/.*can lose.*/g)).toEqual([expect.stringMatching(/127\.0\.0\.2.*flush_log_at_trx_commit/)]);
+  });
+
   test('a password of any characters reaches the node, and is never printed', async () => {
     const { url, shards } = await cluster.emptyDatabases();
     const login = `CREATE USER shop@'127.0.0.1' IDENTIFIED BY 's3cret''\\\\"x'`;

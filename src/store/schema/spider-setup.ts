@@ -90,6 +90,16 @@ async function checkHead(headUrl: string, urls: string[], shards: Shard[]): Prom
   }
 }
 
+/** A process that sells sees only the head's settings. */
+async function checkDurability(url: string, report: Report): Promise<void> {
+  const database = printableUrl(url);
+  for (const { warning } of await runOn(url, [mysql.laxDurability as Sql]))
+    report(
+      { database },
+      `On ${database}, ${warning}, so a crash of that node can lose its part of orders that were answered`,
+    );
+}
+
 async function migrateOn(
   url: string,
   report: Report,
@@ -113,6 +123,7 @@ export async function applyShards(headUrl: string, urls: string[], report: Repor
   const shards = shardsOf(headUrl, urls);
   await checkHead(headUrl, urls, shards);
   for (const url of urls) {
+    await checkDurability(url, report);
     await migrateOn(url, report, (steps) => steps.run((node) => node.run(nodeTables(tables).map(sql.raw))));
   }
   await migrateOn(headUrl, report, (steps) =>
