@@ -31,7 +31,7 @@ export interface Setup {
   kind: DatabaseKind;
   cache: boolean;
   /** In place of one server that is reached directly. */
-  layout?: 'pgbouncer' | 'standby' | 'shards' | 'clock' | 'cluster' | 'power';
+  layout?: 'pgbouncer' | 'standby' | 'shards' | 'shards+power' | 'clock' | 'cluster' | 'power';
   /** History is pruned and owners are forgotten all the while. */
   pruning?: boolean;
   /** Its build takes the paths of a rush at any load. */
@@ -66,6 +66,7 @@ export async function startCluster(
     pgbouncer: startPooled,
     standby: () => (kind === 'mariadb' || kind === 'mysql' ? startSemisync(kind) : startWithStandby()),
     shards: () => startShards(program),
+    'shards+power': () => startShards(program, true),
     clock: () => startWithClock(kind),
     power: () => startWithPowerCuts(kind),
     cluster: () => startEveryNodeWriting(kind === 'mysql' ? kind : 'mariadb'),

@@ -19,6 +19,7 @@ const SETUPS: Setup[] = [
   ...SERVERS.map((kind): Setup => ({ kind, cache: false, layout: 'standby' })),
   { kind: 'mariadb', cache: false, layout: 'shards' },
   { kind: 'mariadb', cache: true, layout: 'shards' },
+  { kind: 'mariadb', cache: false, layout: 'shards+power' },
   { kind: 'mariadb', cache: false, layout: 'cluster' },
   { kind: 'mysql', cache: false, layout: 'cluster' },
   { kind: 'postgres', cache: true, layout: 'clock' },

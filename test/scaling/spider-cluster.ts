@@ -27,11 +27,11 @@ export async function createSpread({ url, shards }: { url: string; shards: strin
 export type SpiderCluster = Awaited<ReturnType<typeof startSpider>>;
 
 /** A head and two data nodes. Spider tells nodes apart by host, so the second also listens on 127.0.0.2. */
-export async function startSpider() {
+export async function startSpider(start = startDatabase) {
   const [head, ...nodes] = await Promise.all([
-    startDatabase('mariadb', { args: HEAD }),
-    startDatabase('mariadb', { args: NODE }),
-    startDatabase('mariadb', { args: [...NODE, '--bind-address=127.0.0.1,127.0.0.2'] }),
+    start('mariadb', { args: HEAD }),
+    start('mariadb', { args: NODE }),
+    start('mariadb', { args: [...NODE, '--bind-address=127.0.0.1,127.0.0.2'] }),
   ]);
   const emptyDatabases = async () => {
     const [{ url }, first, second] = await Promise.all([

@@ -13,7 +13,7 @@ import { checkArchive, checkAudits } from './upkeep.js';
 /** Judges what the clients heard against what the database holds. Nothing in this folder imports the engine. */
 export function check(history: History, tables: Tables, layout: string | undefined): Violation[] {
   const evidence = new Evidence(history, tables);
-  checkAudits(evidence, layout === 'shards');
+  checkAudits(evidence, layout?.startsWith('shards') === true);
   checkCauses(evidence);
   checkTillSells(evidence);
   checkFeeds(evidence, layout === 'clock');
