@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { createSqlite } from '../../test/servers/database-server.js';
 import { type DatabaseKind, releaseBuild, startDatabase, type TestDatabase } from '../../test/servers/index.js';
-import { measureAudit } from './audit.js';
+import { measureAudits, type Subject } from './audit.js';
 import { type Case, COMPARISONS, casesOf, OF_EVERY_RELEASE } from './cases.js';
 import { type Bar, chartOf } from './chart.js';
 import { type FeedFigures, feedCases } from './feed.js';
@@ -134,14 +134,11 @@ async function feed(fresh: Fresh): Promise<void> {
 
 async function audit(fresh: Fresh): Promise<void> {
   const movements = Number(flags.movements);
-  const [ours, theirs]: [number[], number[]] = [[], []];
-  for (let round = 0; round < Number(flags.rounds); round++) {
-    ours.push(await fresh((url) => measureAudit(url, movements)));
-    if (open) theirs.push(await fresh((url) => measureAudit(url, movements, open)));
-  }
-  console.log(`An audit of ${whole(movements)} movements: ${median(ours).toFixed(2)} s`);
-  if (open)
-    console.log(`At ${against}: ${median(theirs).toFixed(2)} s, so ${(median(theirs) / median(ours)).toFixed(2)}x`);
+  const measure = (...subjects: Subject[]): Promise<number[]> =>
+    measureAudits(subjects, movements, Number(flags.rounds));
+  const [ours, theirs] = await fresh((url) => (open ? fresh((old) => measure([url], [old, open])) : measure([url])));
+  console.log(`An audit of ${whole(movements)} movements: ${ours.toFixed(2)} s`);
+  if (open) console.log(`At ${against}: ${theirs.toFixed(2)} s, so ${(theirs / ours).toFixed(2)}x`);
 }
 
 async function size(kind: DatabaseKind, fresh: Fresh): Promise<void> {
