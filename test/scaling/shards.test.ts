@@ -130,6 +130,13 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     expect(await until('the head', () => shop.take('rest', { [sku]: 10 }))).toMatchObject({ ok: false });
   });
 
+  test('an audit reads each deduction once, across pages and nodes', async () => {
+    const { stock, shop } = await openShop();
+    await shop.fill({ many: 5000 });
+    await Promise.all(Array.from({ length: 4500 }, (_, n) => shop.take(`${n} "单\\`, { many: 1 })));
+    expect(await stock.audit()).toMatchObject({ ok: true, deductions: 4500 });
+  });
+
   test('a repair mends real damage', async () => {
     const { url, stock, shop, levels } = await openShop();
     await shop.take('o', each(1));
