@@ -56,3 +56,18 @@ test.runIf(databaseKinds.includes('mariadb'))(
     expect(await stock.audit()).toMatchObject({ ok: true, deductions: 2001 });
   },
 );
+
+test.each(databaseKinds.filter((kind) => kind === 'mariadb' || kind === 'mysql'))(
+  'an audit on %s ends, although a page ends with an id that is not UTF-8',
+  async (kind) => {
+    const { url, stock, shop } = await stocked(kind, { X: 5000 });
+    await Promise.all(
+      Array.from({ length: 2100 }, (_, n) => shop.take(`${n < 2000 ? 'oa' : 'p'}${1000 + n}`, { X: 1 })),
+    );
+    await runSql(url, "UPDATE lastunit_deductions SET id = X'6FFF' WHERE id = 'oa2999'");
+    expect(await stock.audit()).toMatchObject({
+      ok: false,
+      problems: expect.arrayContaining([expect.stringContaining('"oa2999"')]),
+    });
+  },
+);

@@ -79,7 +79,8 @@ async function listJoined(connection: Connection, range: Sql, aggregate: string)
 
 /** For MySQL, where a text longer than `max_allowed_packet` is null. Its id alone then stands for the row. */
 async function listByRows(connection: Connection, range: Sql): Promise<Listed> {
-  const list = sql`CONVERT(COALESCE(${VALUES_SQL}, CONCAT(${quoted('id')})) USING utf8mb4)`;
+  // It stays bytes. The server would make null or `?` of an id that is not UTF-8, and the next page would start too early.
+  const list = sql`COALESCE(${VALUES_SQL}, CONCAT(${quoted('id')}))`;
   const lists = (await query(connection, sql`SELECT ${list} AS list ${range}`)).rows.map((row) => String(row.list));
   const lastId = /^"((?:[^"\\]|\\.)*)/s.exec(lists.at(-1) ?? '')?.[1] ?? '';
   return { range, total: lists.length, lastId: lastId.replace(/\\(.)/gs, '$1'), list: lists.join() };
