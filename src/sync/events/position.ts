@@ -29,11 +29,12 @@ function digits(value: unknown, width: number, what: string): string {
   return text.padStart(width, '0');
 }
 
+export const fileNumberOf = (file: string): number => Number(file.slice(file.lastIndexOf('.') + 1) || Number.NaN);
+
 export function binlogPosition(generation: number | undefined, { file, offset }: Coordinates, row: number): Position {
-  const fileNumber = Number(file.slice(file.lastIndexOf('.') + 1) || Number.NaN);
   return [
     generation === undefined ? CURRENT : digits(generation, GENERATION_WIDTH, 'generation'),
-    digits(fileNumber, 6, 'file'),
+    digits(fileNumberOf(file), 6, 'file'),
     digits(offset, 8, 'offset'),
     digits(typeof row === 'number' ? row + 1 : row, 6, 'row'),
   ].join('.');

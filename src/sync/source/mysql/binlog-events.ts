@@ -130,8 +130,7 @@ export class BinlogEvents {
     const left = this.place.file;
     const crashed = this.isFileOpen && timestamp === 0 && file !== left;
     this.isFileOpen = false;
-    if (file !== this.place.file || this.place.seeking)
-      this.place = { ...this.place, file, offset, fileBegunMs: undefined };
+    if (file !== left || this.place.seeking) this.place = { ...this.place, file, offset, fileBegunMs: undefined };
     if (this.end >= OFFSET_RANGE) this.reach({ file, offset });
     this.end = offset;
     return crashed ? this.afterCrash(left) : [];

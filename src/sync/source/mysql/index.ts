@@ -1,6 +1,6 @@
 import { openDatabase } from '../../../db/database.js';
 import { sql } from '../../../db/sql.js';
-import { binlogPosition, partsOf } from '../../events/position.js';
+import { fileNumberOf } from '../../events/position.js';
 import { invalidConfig } from '../../plan.js';
 import type { Progress } from '../../progress.js';
 import type { Store } from '../../store/store.js';
@@ -56,7 +56,7 @@ export async function openSource(store: Store, { log }: Progress): Promise<Sourc
     async checkpointAt({ fileNumber, offset }) {
       const source = await describe();
       const found = (await binlogFiles(source)).find(
-        (end) => partsOf(binlogPosition(0, end, 0)).fileNumber === fileNumber && end.offset >= offset,
+        (end) => fileNumberOf(end.file) === fileNumber && end.offset >= offset,
       );
       return found && { file: found.file, offset, server: source.server, gtids: undefined, snapshotDone: true };
     },

@@ -1,6 +1,6 @@
 // A server that crashed while it did not flush often comes back with safe settings: SET GLOBAL is forgotten, or
 // somebody has mended my.cnf. So the target remembers what the settings were.
-import { binlogPosition, partsOf } from '../../events/position.js';
+import { fileNumberOf } from '../../events/position.js';
 import { readNotes, writeNote } from '../../store/notes.js';
 import type { Store } from '../../store/store.js';
 import { binlogStatus, laxFlushes, type Server } from './server.js';
@@ -13,8 +13,6 @@ interface Lapse {
   /** The number of the binlog file at which the settings were seen to be safe again. */
   safeFrom?: number;
 }
-
-const numberOf = (file: string): number => partsOf(binlogPosition(0, { file, offset: 0 }, 0)).fileNumber;
 
 export class LaxFlushes {
   private lapse: Lapse | undefined;
@@ -30,11 +28,12 @@ export class LaxFlushes {
     if (seen === this.seen) return;
     const [note] = await readNotes(store, NOTE);
     const stored: Lapse | undefined = note && JSON.parse(note.text);
-    let lapse = setting ? { server, setting } : stored?.server === server ? stored : undefined;
-    if (lapse && !setting) {
+    let lapse: Lapse | undefined;
+    if (setting) lapse = { server, setting };
+    else if (stored?.server === server) {
       // After a reset of the binlog its numbers start again.
-      const current = numberOf((await binlogStatus(database)).file);
-      lapse = { ...lapse, safeFrom: Math.min(current, stored?.safeFrom ?? current) };
+      const current = fileNumberOf((await binlogStatus(database)).file);
+      lapse = { ...stored, safeFrom: Math.min(current, stored.safeFrom ?? current) };
     }
     const text = JSON.stringify(lapse);
     if (lapse && text !== note?.text) await writeNote(store, store.database, { name: NOTE, number: 0, text });
@@ -43,6 +42,6 @@ export class LaxFlushes {
 
   /** The setting under which a crash may have left this file and the tables apart. */
   settingFor(file: string): string | undefined {
-    return numberOf(file) < (this.lapse?.safeFrom ?? Infinity) ? this.lapse?.setting : undefined;
+    return fileNumberOf(file) < (this.lapse?.safeFrom ?? Infinity) ? this.lapse?.setting : undefined;
   }
 }
