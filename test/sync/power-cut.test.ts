@@ -75,6 +75,11 @@ describe.runIf(hasDisk).each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.inc
       await runSql(source, insertOrder(8));
       await inStep();
       expect(await reasons()).toEqual([]);
+
+      // A setting that is found only after the crash counts too.
+      await server.kill();
+      await server.restart(['--sync-binlog=0']);
+      await eventually(reasons).toContainEqual(expect.stringMatching(/crashed.*sync_binlog = 0.*--repair/));
     });
 
     test('a crash parks the tables after a SET GLOBAL that it undoes', { timeout: LONG_MS }, async () => {
