@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { openEngine } from '../../dist/engine/open.js';
 import { behaviourSuite } from '../behaviour/index.js';
 import { atOnce, DONE, shopOn, tally } from '../behaviour/shop.js';
-import { canRun, connectSql, redisProgram, runSql, startProxy, startRedis, until } from '../servers/index.js';
+import { canRun, connectSql, redisProgram, runSql, startProxy, startRedis, suspend, until } from '../servers/index.js';
 import { begin, ending, expectSound, open, recordingErrors } from '../stock/fixture.js';
 import { answersOf, expectListed, manyRows, writeHistory } from '../upgrade/fixture.js';
 import { clusterKinds, type MultiPrimary, startMultiPrimary } from './multi-primary.js';
@@ -157,13 +157,13 @@ test.runIf(kinds.includes('mariadb'))(
     onTestFinished(() => rows.close());
     const decrement = () => rows.table({ name: 'coupons', key: 'id' }).decrement(1, { column: 'stock' });
     await decrement();
-    const signal = (name: string) => nodes.slice(1).map(({ pid }) => process.kill(pid, name));
-    signal('SIGSTOP');
+    const others = nodes.slice(1).map(({ pid }) => pid);
+    await Promise.all(others.map(suspend));
     const answer = ending(decrement());
     const waiting = "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'UPDATE%' AND time_ms > 400";
     await until('the write to be sent', async () => (await runSql(url, waiting)).length > 0);
     await runSql(url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=1'");
-    signal('SIGCONT');
+    for (const pid of others) process.kill(pid, 'SIGCONT');
     expect(await answer).toMatchObject({ code: 'outcome_unknown' });
     await expect.poll(() => runSql(other, 'SELECT stock FROM coupons'), { timeout: 60_000 }).toEqual([{ stock: 8 }]);
   },

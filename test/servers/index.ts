@@ -24,4 +24,5 @@ export { type RedisServer, redisProgram, startRedis } from './redis.js';
 export { releaseBuild } from './release.js';
 export { type Server, startServer } from './server.js';
 export { connectSql, runSql, type SqlClient } from './sql-client.js';
+export { suspend } from './suspend.js';
 export { until } from './until.js';
