@@ -17,8 +17,15 @@ const derive = ({ t_route_order: orders }: { t_route_order: { id: number }[] }):
   dock: orders.filter(({ id }, index) => Math.floor(id / 100) === index + 1).length,
 });
 
-/** Commits an order each millisecond, and times each from its commit until a reader of the target sees it. */
-export async function measureLag(rig: Rig, seconds: number, throughKafka: boolean): Promise<Figures> {
+export interface LagLoad {
+  /** Commits a second. */
+  rate: number;
+  seconds: number;
+  throughKafka: boolean;
+}
+
+/** Commits orders at an even pace, and times each from its commit until a reader of the target sees it. */
+export async function measureLag(rig: Rig, { rate, seconds, throughKafka }: LagLoad): Promise<Figures> {
   const { sourceUrl, targetUrl, config } = await freshSetting(rig, ROUTES);
   const path = configFile({ ...config, derive, kafka: throughKafka ? config.kafka : undefined });
   const processes = await Promise.all(
@@ -28,15 +35,16 @@ export async function measureLag(rig: Rig, seconds: number, throughKafka: boolea
   );
   await until('the snapshot', async () => (await rowsOf(targetUrl, 'SELECT 1 FROM t_route_info')).length === ROUTES);
   const [source, target] = [createPool({ uri: sourceUrl, connectionLimit: 16 }), createPool(targetUrl)];
-  const warm = Math.round(seconds * 1000 * WARM_SHARE);
-  const total = warm + seconds * 1000;
+  const warm = Math.round(seconds * rate * WARM_SHARE);
+  const total = warm + seconds * rate;
   const [committedMs, seenMs] = [new Float64Array(total), new Float64Array(total)];
   const startMs = performance.now();
+  const dueMs = (n: number): number => startMs + (n * 1000) / rate;
 
   const write = async (): Promise<void> => {
     const commits: Promise<void>[] = [];
     for (let n = 0; n < total; n++) {
-      if (startMs + n > performance.now()) await sleep(1);
+      if (dueMs(n) > performance.now()) await sleep(1);
       const insert = source.execute("INSERT INTO t_route_order VALUES (?, ?, '')", [n + ROUTES, String(n % ROUTES)]);
       commits.push(insert.then(() => void committedMs.fill(performance.now(), n, n + 1)));
     }
@@ -45,7 +53,7 @@ export async function measureLag(rig: Rig, seconds: number, throughKafka: boolea
   const watch = async (): Promise<void> => {
     const counts = new Array<number>(ROUTES).fill(0);
     for (let seen = 0; seen < total; await sleep(POLL_MS)) {
-      if (performance.now() > startMs + total + DRAIN_MS) throw new Error(`Only ${seen} of ${total} changes arrived`);
+      if (performance.now() > dueMs(total) + DRAIN_MS) throw new Error(`Only ${seen} of ${total} changes arrived`);
       const [rows] = await target.execute<RowDataPacket[]>('SELECT route_no + 0 AS route, dock FROM t_route_info');
       for (const { route, dock } of rows) {
         for (; counts[route] < dock; seen++) seenMs[counts[route]++ * ROUTES + route] = performance.now();

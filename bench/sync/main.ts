@@ -14,6 +14,8 @@ const { values: flags } = parseArgs({
     rounds: { type: 'string', default: '3' },
     orders: { type: 'string', default: '10000' },
     seconds: { type: 'string', default: '10' },
+    // The commits a second at which the lag is measured.
+    rates: { type: 'string', default: '1000' },
     backlog: { type: 'string', default: '1000000' },
     // A commit, such as a release's, whose lag and backlog are measured in the same run.
     against: { type: 'string' },
@@ -49,15 +51,19 @@ if (parts.includes('burst')) {
 const paths = ['lag', 'direct'].filter((part) => parts.includes(part));
 if (paths.length > 0) {
   console.log("\nLag: changes a second, median ms, p99 ms, and this p99 over the row's");
-  for (const throughKafka of paths.map((part) => part === 'lag')) {
+  const loads = paths.flatMap((part) =>
+    flags.rates
+      .split(',')
+      .map((rate) => ({ rate: Number(rate), seconds: Number(flags.seconds), throughKafka: part === 'lag' })),
+  );
+  for (const load of loads) {
     // Whoever came first would meet a broker whose code is not yet compiled.
-    if (throughKafka) await measureLag(rig, WARM_SECONDS, true);
+    if (load.throughKafka) await measureLag(rig, { ...load, seconds: WARM_SECONDS });
     const all = builds.map((): Figures[] => []);
     for (let round = 0; round < rounds; round++) {
-      for (const [index, [, each]] of builds.entries())
-        all[index].push(await measureLag(each, Number(flags.seconds), throughKafka));
+      for (const [index, [, each]] of builds.entries()) all[index].push(await measureLag(each, load));
     }
-    const path = throughKafka ? '`capture`, Kafka, `apply`' : '`run`, without Kafka';
+    const path = load.throughKafka ? '`capture`, Kafka, `apply`' : '`run`, without Kafka';
     for (const [index, { perSecond, p50Ms, p99Ms }] of all.map(medians).entries()) {
       row(path + builds[index][0], [perSecond, p50Ms, p99Ms], ...ratio(medians(all[0]).p99Ms, p99Ms));
     }
