@@ -89,18 +89,35 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
       expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
     });
 
-    test('that is too large to hold is passed on at once, and parked if it is rolled back', async () => {
-      const { source, sync, running, drained } = await routes();
-      await runSql(source, 'ALTER TABLE t_route_order ADD note MEDIUMTEXT');
-      await running();
-      const fill = (letter: string) =>
-        Array(4).fill(`UPDATE t_route_order SET note = CONCAT(REPEAT('${letter}', 500000), RAND())`);
-      await (await prepared(source, ...fill('a')))('COMMIT');
+    const large = async () => {
+      const made = await routes();
+      await runSql(made.source, 'ALTER TABLE t_route_order ADD note MEDIUMTEXT');
+      await made.running();
+      const fill = Array(4).fill("UPDATE t_route_order SET note = CONCAT(REPEAT('a', 500000), RAND())");
+      const end = await prepared(made.source, ...fill);
+      await made.drained();
+      return { ...made, end };
+    };
+    const PARKED = [{ reason: expect.stringMatching(/XA.*too large.*--repair/) }];
+
+    test.each([
+      ['COMMIT', 0],
+      ['ROLLBACK', 3],
+    ] as const)('that is too large to hold is passed on at once, and parked at its %s', async (ending, images) => {
+      const { sync, drained, end } = await large();
+      await end(ending);
       await drained();
-      expect(await sync.verify()).toMatchObject({ ok: true, parked: 0 });
-      await (await prepared(source, ...fill('b')))('ROLLBACK');
+      expect((await sync.parked()).items).toMatchObject(PARKED);
+      expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, differences: { images } });
+    });
+
+    test('that is too large to hold is not lost in silence to a repair between its two phases', async () => {
+      const { sync, drained, end } = await large();
+      await sync.verify({ repair: true });
+      await end('COMMIT');
       await drained();
-      expect((await sync.parked()).items).toMatchObject([{ reason: expect.stringMatching(/XA.*rolled back/) }]);
+      expect((await sync.parked()).items).toMatchObject(PARKED);
+      expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, differences: { images: 3 } });
     });
   },
 );

@@ -180,9 +180,13 @@ export class BinlogEvents {
       const unlogged = 'an XA transaction has ended that was prepared before capture began, and may have written it';
       return this.doubts(this.source.plan.tables.values(), event, unlogged);
     }
+    // The target cannot say that no repair came between the phases, since one may still be under way.
+    if (ended.passed.size > 0) {
+      const fate = commits ? 'a repair before its commit would have undone them' : 'it was rolled back';
+      return this.doubts(ended.passed, event, `an XA transaction's rows were too large to hold back, and ${fate}`);
+    }
     // Its rows stay locked until now, so no other change to them lies between their two places.
-    if (commits) return ended.held.map((held, row) => ({ ...held, ...this.placed(held, event, row) }));
-    return this.doubts(ended.passed, event, 'an XA transaction was rolled back after its rows were passed on');
+    return commits ? ended.held.map((held, row) => ({ ...held, ...this.placed(held, event, row) })) : [];
   }
 
   private learn(event: TableMapEvent): void {
