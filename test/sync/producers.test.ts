@@ -208,6 +208,11 @@ test.each([
   ["Canal's DROP DATABASE that is not marked as DDL", 1, canal('QUERY', { table: '', sql: 'DROP DATABASE d' })],
   ["Canal's copy of a statement whose rows follow", 0, canal('QUERY', { sql: 'DELETE FROM typed' })],
   ["Canal's ADD INDEX", 0, ddl('ALTER', 'typed', 'ALTER TABLE typed ADD INDEX (v)')],
+  ["Canal's MODIFY", 1, ddl('ALTER', 'typed', 'ALTER TABLE d.typed MODIFY v INT')],
+  ["Canal's MODIFY in another database", 0, ddl('ALTER', 'typed', 'ALTER TABLE other.typed MODIFY v INT')],
+  ["Debezium's ADD COLUMN", 1, schemaChange('ALTER TABLE typed ADD COLUMN w INT DEFAULT 1')],
+  ['a DROP after a comment', 1, schemaChange("ALTER TABLE typed ADD KEY (w), -- it's new\nDROP v, COMMENT ''")],
+  ['an ALTER too long to read', 1, schemaChange(`ALTER TABLE typed COMMENT '${'x'.repeat(10_000)}', DROP v`)],
   [
     "Maxwell's rename",
     1,

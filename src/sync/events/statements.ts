@@ -1,7 +1,9 @@
 import type { Plan, TablePlan } from '../plan.js';
+import { altersKept } from './alterations.js';
+import { NAME, type SameName, sameInAnyCase, unquoted } from './names.js';
 
-const NAME = '(?:`(?:[^`]|``)+`|"[^"]+"|[\\p{L}\\p{N}_$]+)';
 const REFERENCE = new RegExp(`(?:(${NAME})\\s*\\.\\s*)?(${NAME})`, 'gu');
+const ALTER_TABLE = new RegExp(`^ALTER\\s+(?:ONLINE\\s+)?TABLE\\s*(?:IF\\s+EXISTS\\s*)?${REFERENCE.source}(.*)`, 'isu');
 const COMMENT = /\/\*(?!M?!)[\s\S]*?\*\/|^\s*(?:--|#).*$/gm;
 /** What may stand before a statement's first word, and is run with it. */
 const PREAMBLE = /^(?:\s|\/\*M?!\d*|SET\s+STATEMENT\s.*?\sFOR\s)+/is;
@@ -18,12 +20,11 @@ const UNLOGGED: [RegExp, string][] = [
   [/^(DROP|CREATE\s+OR\s+REPLACE)\s+TABLE\b/i, 'it was dropped'],
   [/^RENAME\s+TABLE|^ALTER\s.*\bRENAME\s+(?!COLUMN|INDEX|KEY)/is, 'it was renamed or replaced'],
   [/^ALTER\s.*\b(DROP|TRUNCATE|EXCHANGE|CONVERT)\s+PARTITION\b/is, 'a partition was removed'],
+  [/^ALTER\s.*\bREORGANIZE\s+PARTITION\b.*\bVALUES\s+IN\b/is, 'its partitions got new lists, which may leave rows out'],
   [/^ALTER\s.*\b((DISCARD|IMPORT)\s.*TABLESPACE|CONVERT\s+TABLE)\b/is, 'its rows were swapped'],
   [/^ALTER\s+(ONLINE\s+)?IGNORE\b/i, 'it was altered with IGNORE, which removes duplicates'],
   [ROW_STATEMENT, 'a session logged a statement in place of its rows'],
 ];
-
-const unquoted = (name: string): string => (/^["`]/.test(name) ? name.slice(1, -1).replaceAll('``', '`') : name);
 
 const headOf = (statement: string): string =>
   statement.slice(0, HEAD_LENGTH).replace(COMMENT, ' ').replace(PREAMBLE, '');
@@ -32,14 +33,9 @@ export const changesRows = (statement: string): boolean => ROW_STATEMENT.test(he
 
 export interface Effect {
   tables: TablePlan[];
-  /** Says how rows changed. Without it, the tables' columns may have. */
+  /** Says how rows changed. Without it, the tables were altered in a way that seems to leave them alone. */
   unlogged: string | undefined;
 }
-
-/** Whether two names of a table or a database mean the same one to a server. */
-export type SameName = (a: string, b: string | undefined) => boolean;
-
-export const sameInAnyCase: SameName = (a, b) => a.toLowerCase() === b?.toLowerCase();
 
 /**
  * What a statement did to the config's tables. Where the config names no database, any database counts.
@@ -57,14 +53,24 @@ export function effectOf(
   if (!unlogged && !dropsDatabase && !/^ALTER\s/i.test(text)) return undefined;
   const tables = new Set<TablePlan>();
   const isOurs = (database: string): boolean => same(database, plan.database ?? database);
+  const named = (database: string | undefined, name: string): TablePlan[] =>
+    isOurs(database ? unquoted(database) : defaultDatabase)
+      ? [...plan.tables.values()].filter((table) => same(unquoted(name), table.name))
+      : [];
+  const [, schema, altered, clauses = ''] = ALTER_TABLE.exec(text) ?? [];
+  if (altered && !unlogged) {
+    const changed = named(schema, altered).filter(
+      (table) => statement.length > HEAD_LENGTH || altersKept(table, clauses),
+    );
+    if (changed.length > 0) return { tables: changed, unlogged: 'a column was added, dropped, renamed or redefined' };
+  }
   let inDatabase = same(defaultDatabase, plan.database);
   for (const [, database, name = ''] of text.matchAll(REFERENCE)) {
     if (database) inDatabase ||= same(unquoted(database), plan.database);
     if (dropsDatabase && isOurs(unquoted(name))) {
       return { tables: [...plan.tables.values()], unlogged: 'its database was dropped' };
     }
-    if (!isOurs(database ? unquoted(database) : defaultDatabase)) continue;
-    for (const table of plan.tables.values()) if (same(unquoted(name), table.name)) tables.add(table);
+    for (const table of named(database, name)) tables.add(table);
   }
   // It can reach tables that it does not name, through a view, a trigger or a function.
   if (inDatabase && ROW_STATEMENT.test(text)) return { tables: [...plan.tables.values()], unlogged };

@@ -2,8 +2,8 @@ import { type Connection, query, type Row } from '../../../db/connection.js';
 import type { Database } from '../../../db/database.js';
 import { DatabaseError } from '../../../db/failure.js';
 import { sql } from '../../../db/sql.js';
+import { type SameName, sameInAnyCase } from '../../events/names.js';
 import type { Coordinates } from '../../events/position.js';
-import { type SameName, sameInAnyCase } from '../../events/statements.js';
 import type { Plan } from '../../plan.js';
 
 export interface SourceColumn {
