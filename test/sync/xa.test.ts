@@ -101,13 +101,15 @@ describe.each(BINLOG_SERVERS.filter(({ kind }) => serverKinds.includes(kind)))(
     const PARKED = [{ reason: expect.stringMatching(/XA.*too large.*--repair/) }];
 
     test.each([
-      ['COMMIT', 0],
-      ['ROLLBACK', 3],
-    ] as const)('that is too large to hold is passed on at once, and parked at its %s', async (ending, images) => {
+      ['COMMIT', 0, /XA.*a repair before its commit/],
+      ['ROLLBACK', 3, /XA.*rolled back/],
+    ] as const)('that is too large to hold is passed on at once, and parked at its %s', async (ending, images, why) => {
       const { sync, drained, end } = await large();
       await end(ending);
       await drained();
-      expect((await sync.parked()).items).toMatchObject(PARKED);
+      const { items } = await sync.parked();
+      expect(items).toMatchObject(PARKED);
+      expect(items[0]?.reason).toMatch(why);
       expect(await sync.verify({ repair: true })).toMatchObject({ ok: true, differences: { images } });
     });
 
