@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { openStock } from 'lastunit';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { shopOn } from '../behaviour/shop.js';
@@ -42,7 +43,8 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
           `SELECT status FROM mysql.spider_xa WHERE LEFT(data, gtrid_length + bqual_length) = '${data}'`,
         );
         const verb = verdict?.status === 'COMMIT' ? 'COMMIT' : 'ROLLBACK';
-        await runSql(node.url, `XA ${verb} '${data.slice(0, split)}', '${data.slice(split)}', ${formatID}`);
+        const xid = `'${data.slice(0, split)}', '${data.slice(split)}', ${formatID}`;
+        await runSql(node.url, `XA ${verb} ${xid}`).catch((error) => expect(error.code).toBe('ER_XA_RBROLLBACK'));
         done.push(verb);
       }
     }
@@ -71,6 +73,17 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     expect(await levels()).toEqual([9, 9, 9, 9]);
   });
 
+  // Spider commits a read in two phases too, so one in the background would spring the traps that are set for a sale.
+  test('a stock that is kept from its upkeep sends a node nothing unasked', async () => {
+    const { toNode, toHead, close } = await cluster.behindProxies();
+    const asked: string[] = [];
+    const stock = await openStock({ url: toHead.url });
+    onTestFinished(() => close(stock));
+    toNode.onRequest = (bytes) => void asked.push(bytes.toString('latin1'));
+    await sleep(200);
+    expect(asked.filter((text) => text.includes('xa prepare'))).toEqual([]);
+  });
+
   test.each([
     ['a node', 'before its commit', 'xa prepare', 'freezeBefore', 10, []],
     ['a node', 'once it has prepared', 'xa prepare', 'freezeAfter', 10, ['ROLLBACK']],
@@ -89,6 +102,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
     toNode.cutAll();
     const unanswered = await answer;
     await victim.restart();
+    onTestFinished(async () => void (await recover()));
 
     expect(unanswered).toMatchObject({ code: 'outcome_unknown' });
     expect(await recover()).toEqual(verbs);

@@ -1,6 +1,7 @@
 import { startProxy } from '../servers/index.js';
 
-const UPKEEP_QUERIES = /epoch IS NOT NULL LIMIT|expires_ms <=|WHERE pending >/;
+/** The first read of a table by each task: folding, expiry, numbering events, and dropping them. */
+const UPKEEP_QUERIES = /epoch IS NOT NULL LIMIT|expires_ms <=|WHERE pending >|SELECT keep_ms/;
 
 /**
  * A way to the database on which an engine's background work gets no answer until `release`.
