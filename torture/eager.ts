@@ -8,7 +8,7 @@ const EAGER: Patch[] = [
   ['engine/commit/item-cache.js', 'const ALONE_BATCHES_MIN = 4', 'const ALONE_BATCHES_MIN = 1'],
   ['engine/commit/item-cache.js', 'SERVER_ALONE_BATCHES_MIN = 16', 'SERVER_ALONE_BATCHES_MIN = 1'],
   ['engine/queue/lane.js', 'OVERLAP_JOBS_MIN = 24', 'OVERLAP_JOBS_MIN = 1'],
-  ['engine/queue/overlap-tuner.js', 'halved >= whole !== trial', 'true'],
+  ['engine/queue/overlap-tuner.js', 'this.halvesLead !== trial', 'true'],
   ['store/flavors/flavor.js', 'MANY_ITEMS = 500', 'MANY_ITEMS = 2'],
 ];
 

@@ -1,7 +1,12 @@
 /** Each way is timed for this long before the two are compared. */
 const WINDOW_MS = 40;
-/** The slower way gets one window in this many, in case the load or the disk has changed. */
-const TRIAL_EVERY = 25;
+/**
+ * The slower way gets a window after 2, 4, 8 and so on up to this many, in case the load or the disk has changed.
+ * One trial proves little: its code may be cold, or the system may have left both sides on one core.
+ */
+const TRIAL_EVERY_MAX = 32;
+/** A way whose rate leaps by this much is under a new load, of which the other's rate says nothing. */
+const LEAP = 1.25;
 /** A pause this long between two batches is a lull, and says nothing about either way. */
 const LULL_MS = 200;
 /** A hiccup only ever slows a window. So a way is judged by its best one, of which this share is left after each. */
@@ -15,14 +20,15 @@ export class OverlapTuner {
   halves = true;
   /** Commands a millisecond, for whole batches and for halves. */
   private readonly rates = [0, 0];
-  private windows = 0;
+  private halvesLead = true;
+  private trialEvery = 1;
+  private windowsSinceTrial = 0;
   private commands = 0;
   private startedMs = Number.NEGATIVE_INFINITY;
   private lastMs = Number.NEGATIVE_INFINITY;
 
   /** Notes that a batch of a rush has been carried. */
-  record(commands: number): void {
-    const nowMs = performance.now();
+  record(commands: number, nowMs: number = performance.now()): void {
     const afterLull = nowMs - this.lastMs > LULL_MS;
     this.lastMs = nowMs;
     this.commands += commands;
@@ -33,9 +39,13 @@ export class OverlapTuner {
 
   private endWindow(rate: number): void {
     const way = Number(this.halves);
-    this.rates[way] = Math.max(rate, (this.rates[way] as number) * BEST_FADES_TO);
+    const best = this.rates[way] as number;
+    this.rates[way] = Math.max(rate, best * BEST_FADES_TO);
     const [whole, halved] = this.rates as [number, number];
-    const trial = whole === 0 || ++this.windows % TRIAL_EVERY === 0;
-    this.halves = halved >= whole !== trial;
+    if (halved >= whole !== this.halvesLead || rate > best * LEAP) this.trialEvery = 2;
+    this.halvesLead = halved >= whole;
+    const trial = ++this.windowsSinceTrial > this.trialEvery;
+    if (trial) [this.windowsSinceTrial, this.trialEvery] = [0, Math.min(2 * this.trialEvery, TRIAL_EVERY_MAX)];
+    this.halves = this.halvesLead !== trial;
   }
 }
