@@ -86,6 +86,8 @@ async function serve(flags: ServeFlags): Promise<void> {
   const { host, port, replica, replicaLagMsMax, cache, deadlineMs, waitingMax, requestTimeoutMs } = flags;
   // Left alone, V8 lets the garbage of shed requests pile up to several times the live heap.
   setFlagsFromString('--heap-growing-percent=30');
+  // A service that starts in a rush may take orders for long-lived objects, and then stays a third slower.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const { Access, isLoopback, tokensFrom } = await import('../http/access.js');
   const access = new Access(tokensFrom(process.env));
   if (!access.hasTokens && !isLoopback(host)) {
