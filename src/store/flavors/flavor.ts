@@ -94,6 +94,6 @@ export const assignmentsOf = (values: Record<string, Cells[number]>): Sql =>
   sql.join(Object.entries(values).map(([column, value]) => sql`${sql.raw(column)} = ${value}`));
 
 /** For MySQL and SQLite. The columns are quoted, since a caller's `sql_mode` may reserve more words, such as `body`. */
-export const intoValues = perTable((table) =>
-  sql.raw(`INTO ${table.name} (${table.columns.map((column) => `\`${column}\``).join(', ')}) VALUES`),
+export const intoColumns = perTable((table) =>
+  sql.raw(`INTO ${table.name} (${table.columns.map((column) => `\`${column}\``).join(', ')})`),
 );

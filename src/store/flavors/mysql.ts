@@ -6,7 +6,7 @@ import {
   assignmentsOf,
   type Cells,
   type Flavor,
-  intoValues,
+  intoColumns,
   LOCK_WAIT_LONG_MS,
   LOCK_WAIT_SHORT_MS,
   type Lock,
@@ -55,7 +55,7 @@ function matching(table: Table, keys: Cells[]): Sql {
 }
 
 function inserts(table: Table, rows: Cells[], ending: string): Sql[] {
-  return chunks(rows).map((chunk) => sql`INSERT ${intoValues(table)} ${sql.tuples(chunk)} ${sql.raw(ending)}`);
+  return chunks(rows).map((chunk) => sql`INSERT ${intoColumns(table)} VALUES ${sql.tuples(chunk)} ${sql.raw(ending)}`);
 }
 
 /** A lock wait is whole seconds, so the statement gets a time limit: MariaDB reads one comment, MySQL the other. */

@@ -1,8 +1,10 @@
 import { type Sql, sql } from '../../db/sql.js';
 import { keyColumns, perTable, type Table } from '../tables.js';
-import { assignmentsOf, type Cells, type Flavor, intoValues } from './flavor.js';
+import { assignmentsOf, type Cells, type Flavor, intoColumns } from './flavor.js';
 
 const STATEMENT_ROWS_MAX = 64;
+/** With fewer rows, sharing cells would save little, and call for many more prepared statements. */
+const SHARING_ROWS_MIN = 32;
 
 const textsOf = perTable((table) => ({
   select: sql.raw(`SELECT ${table.columns.join(', ')} FROM ${table.name}`),
@@ -21,16 +23,29 @@ function matching(table: Table, keys: Cells[]): Sql {
   return sql`${key} IN (SELECT ${keyCells} FROM json_each(${JSON.stringify(keys)}))`;
 }
 
+/** The rows of an insert. A cell that all of them share is given once, since each value must cross to the worker and be bound. */
+function sourceOf(rows: Cells[]): Sql {
+  const first = rows.length < SHARING_ROWS_MIN ? [] : (rows[0] as Cells);
+  const varied = [...first.keys()].filter((index) => rows.some((row) => row[index] !== first[index]));
+  if (varied.length === 0 || varied.length === first.length) return sql`VALUES ${sql.tuples(rows)}`;
+  const cells = first.map((cell, index) =>
+    varied.includes(index) ? sql.raw(`column${varied.indexOf(index) + 1}`) : cell,
+  );
+  const rests = rows.map((row) => varied.map((index) => row[index] ?? null));
+  // Without a WHERE, an ON CONFLICT would be read as part of a join.
+  return sql`SELECT ${sql.join(cells)} FROM (VALUES ${sql.tuples(rests)}) WHERE true`;
+}
+
 /**
  * Row counts are powers of two, so that a few prepared statements serve every batch. `OR FAIL` leaves a failed
  * statement half done, until the rollback that follows. That spares SQLite a copy of each page that the statement changes.
  */
 function inserts(table: Table, rows: Cells[], ending: string): Sql[] {
-  const into = intoValues(table);
+  const into = intoColumns(table);
   const statements: Sql[] = [];
   for (let at = 0, size = STATEMENT_ROWS_MAX; at < rows.length; at += size) {
     while (size > rows.length - at) size /= 2;
-    statements.push(sql`INSERT OR FAIL ${into} ${sql.tuples(rows.slice(at, at + size))} ${sql.raw(ending)}`.typed());
+    statements.push(sql`INSERT OR FAIL ${into} ${sourceOf(rows.slice(at, at + size))} ${sql.raw(ending)}`.typed());
   }
   return statements;
 }
