@@ -20,8 +20,7 @@ export class OverlapTuner {
   halves = true;
   /** Commands a millisecond, for whole batches and for halves. */
   private readonly rates = [0, 0];
-  private halvesLead = true;
-  private trialEvery = 1;
+  private trialEvery = 2;
   private windowsSinceTrial = 0;
   private commands = 0;
   private startedMs = Number.NEGATIVE_INFINITY;
@@ -37,13 +36,17 @@ export class OverlapTuner {
     [this.commands, this.startedMs] = [0, nowMs];
   }
 
+  private get halvesLead(): boolean {
+    const [whole, halved] = this.rates as [number, number];
+    return halved >= whole;
+  }
+
   private endWindow(rate: number): void {
     const way = Number(this.halves);
     const best = this.rates[way] as number;
+    const halvesLed = this.halvesLead;
     this.rates[way] = Math.max(rate, best * BEST_FADES_TO);
-    const [whole, halved] = this.rates as [number, number];
-    if (halved >= whole !== this.halvesLead || rate > best * LEAP) this.trialEvery = 2;
-    this.halvesLead = halved >= whole;
+    if (this.halvesLead !== halvesLed || rate > best * LEAP) this.trialEvery = 2;
     const trial = ++this.windowsSinceTrial > this.trialEvery;
     if (trial) [this.windowsSinceTrial, this.trialEvery] = [0, Math.min(2 * this.trialEvery, TRIAL_EVERY_MAX)];
     this.halves = this.halvesLead !== trial;
