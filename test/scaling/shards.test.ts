@@ -43,8 +43,7 @@ describe.runIf(serverKinds.includes('mariadb') && canRun('shards', spiderProgram
           `SELECT status FROM mysql.spider_xa WHERE LEFT(data, gtrid_length + bqual_length) = '${data}'`,
         );
         const verb = verdict?.status === 'COMMIT' ? 'COMMIT' : 'ROLLBACK';
-        const xid = `'${data.slice(0, split)}', '${data.slice(split)}', ${formatID}`;
-        await runSql(node.url, `XA ${verb} ${xid}`).catch((error) => expect(error.code).toBe('ER_XA_RBROLLBACK'));
+        await runSql(node.url, `XA ${verb} '${data.slice(0, split)}', '${data.slice(split)}', ${formatID}`);
         done.push(verb);
       }
     }
